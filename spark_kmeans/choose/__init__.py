@@ -1,0 +1,1 @@
+"""Decide how many clusters there are, and whether they are real."""

@@ -1,0 +1,1 @@
+"""Fit every k: MLlib first, then a local search from its centres."""
