@@ -1,0 +1,81 @@
+"""Compare a clustering's tightness with that of look-alike tables that have no clusters."""
+
+import numpy as np
+from scipy.special import ndtri
+from sklearn.cluster import kmeans_plusplus
+
+from spark_kmeans.choose.gaps import numeric_columns
+from spark_kmeans.sweep.lloyd import lloyd
+
+ROWS = 2_000
+CELLS = 150_000
+REFERENCES = 6
+STARTS = 2
+ITERATIONS = 15
+STANDARD_DEVIATIONS = 4
+
+
+def excess_tightness(
+    points: np.ndarray,
+    weights: np.ndarray,
+    k: int,
+    categories: list[slice],
+    rng: np.random.Generator,
+) -> tuple[float, float]:
+    """Return the share by which k clusters cost less here than in look-alikes, and its margin.
+
+    A look-alike has the same values in each column and the same rank correlations between the
+    numeric ones (a Gaussian copula), and its categories are shuffled.
+    """
+    # Rows are kept in proportion to their weight, so from here on they count equally.
+    chances = weights * min(1 / weights.max(), min(ROWS, CELLS / points.shape[1]) / weights.sum())
+    points = points[rng.random(len(points)) < chances]
+    k = min(k, len(points) // 4)
+    if k < 2:
+        return 0.0, 1.0
+    numeric = numeric_columns(points.shape[1], categories)
+    values = np.sort(points[:, numeric], axis=0)
+    factors = _latent_factors(points[:, numeric], values, rng)
+    costs = []
+    for _ in range(REFERENCES):
+        reference = np.empty_like(points)
+        reference[:, numeric] = _draw(factors, values, rng)
+        for block in categories:
+            reference[:, block] = rng.permutation(points[:, block])
+        costs.append(_quick_cost(reference, k, rng))
+    typical = float(np.mean(costs))
+    if typical <= 1e-9 * len(points) * points.var(axis=0).sum():
+        return 0.0, 1.0
+    margin = STANDARD_DEVIATIONS * float(np.std(costs, ddof=1)) / typical
+    return 1 - _quick_cost(points, k, rng) / typical, margin
+
+
+def _latent_factors(
+    numbers: np.ndarray, values: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Return (r, d) loadings of the Gaussian table whose ranks a look-alike takes."""
+    scores = np.empty_like(numbers)
+    for column in range(numbers.shape[1]):
+        _, index, counts = np.unique(numbers[:, column], return_inverse=True, return_counts=True)
+        scores[:, column] = ndtri((np.cumsum(counts) - counts / 2) / len(numbers))[index]
+    scores -= scores.mean(axis=0)
+    _, strengths, axes = np.linalg.svd(scores, full_matrices=False)
+    return strengths[:, None] * axes
+
+
+def _draw(factors: np.ndarray, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Deal out the sorted `values` of each column in the order of a Gaussian table."""
+    # Orthonormal noise reproduces the correlations exactly, not just on average.
+    noise = np.linalg.qr(rng.standard_normal((len(values), len(factors))))[0]
+    drawn = np.empty_like(values)
+    np.put_along_axis(drawn, np.argsort(noise @ factors, axis=0), values, axis=0)
+    return drawn
+
+
+def _quick_cost(points: np.ndarray, k: int, rng: np.random.Generator) -> float:
+    """The table and its look-alikes get the same modest effort, so their costs compare."""
+    points = points - points.mean(axis=0)
+    starts = (
+        kmeans_plusplus(points, k, random_state=s)[0] for s in rng.integers(2**31, size=STARTS)
+    )
+    return min(lloyd(points, np.ones(len(points)), start, ITERATIONS).cost for start in starts)

@@ -1,0 +1,112 @@
+"""Moves that take a k-means solution out of a local minimum."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spark_kmeans.sweep.geometry import cluster_means, nearest, squared_distances
+from spark_kmeans.sweep.lloyd import Fit, lloyd
+
+CANDIDATES = 32  # places tried for new centres
+INHALE_ITERATIONS = 6
+SETTLE_ITERATIONS = 15
+DEEPEST_BREATH = 6
+REAL_GAIN = 1e-3  # a breath that gains less than this share of a cluster's cost has failed
+NEAR_MISS = 1.04  # a swap that ends this close to the best is worth finishing row by row
+MAX_TRANSFERS = 40
+
+
+@dataclass(frozen=True)
+class Moves:
+    points: np.ndarray  # (n, d)
+    weights: np.ndarray  # (n,)
+    rng: np.random.Generator
+
+    def settle(self, centres: np.ndarray, iterations: int = SETTLE_ITERATIONS) -> Fit:
+        return lloyd(self.points, self.weights, centres, iterations)
+
+    def grow(self, centres: np.ndarray, k: int, candidates: int = CANDIDATES) -> np.ndarray:
+        """Add centres where they lower the cost most, until there are k."""
+        missing = k - len(centres)
+        if missing <= 0:
+            return centres
+        labels, squares = nearest(self.points, centres)
+        errors = np.cumsum(self.weights * squares)
+        drawn = np.searchsorted(errors, errors[-1] * self.rng.random(candidates + 2 * missing - 2))
+        # In many dimensions a centre placed on a row wins that row alone. Half-way, it wins a side.
+        places = (self.points[drawn] + centres[labels[drawn]]) / 2
+        offers = squared_distances(self.points, places).T
+        chosen = []
+        for _ in range(missing):
+            chosen.append(np.argmin(np.minimum(offers, squares) @ self.weights))
+            squares = np.minimum(squares, offers[chosen[-1]])
+        return np.vstack([centres, places[chosen]])
+
+    def shrink(self, fit: Fit, k: int) -> np.ndarray:
+        """Merge the pairs of clusters that cost least to merge (Ward), until there are k."""
+        centres = fit.centres.copy()
+        masses = np.bincount(fit.labels, self.weights, len(centres)) + 1e-12 * self.weights.min()
+        while len(centres) > k:
+            losses = squared_distances(centres, centres) / np.add.outer(1 / masses, 1 / masses)
+            np.fill_diagonal(losses, np.inf)
+            kept, gone = divmod(int(losses.argmin()), len(centres))
+            masses[kept] += masses[gone]
+            centres[kept] += (centres[gone] - centres[kept]) * masses[gone] / masses[kept]
+            others = np.arange(len(centres)) != gone
+            centres, masses = centres[others], masses[others]
+        return centres
+
+    def breathe(self, best: Fit) -> Fit:
+        """Add centres, take as many away and keep any gain: Fritzke's breathing k-means."""
+        k = len(best.centres)
+        depth = min(DEEPEST_BREATH, k + 1, len(self.points) - k)
+        while depth > 0:
+            inhaled = self.settle(self.grow(best.centres, k + depth), INHALE_ITERATIONS)
+            trial = self.settle(self.shrink(inhaled, k))
+            if trial.cost >= best.cost * (1 - REAL_GAIN):
+                depth -= 1
+            best = cheapest(best, trial)
+        return best
+
+    def swap(self, best: Fit, trials: int) -> Fit:
+        """Move one or two random centres elsewhere, `trials` times, and keep any gain."""
+        k = len(best.centres)
+        best = self.transfer(best)
+        finished = {best.cost}
+        for _ in range(trials):
+            kept = self.rng.permutation(k)[: max(1, k - self.rng.integers(1, 3))]
+            trial = self.settle(self.grow(best.centres[kept], k, candidates=1))
+            if trial.cost < NEAR_MISS * best.cost and trial.cost not in finished:
+                finished.add(trial.cost)
+                best = cheapest(best, self.transfer(trial))
+        return best
+
+    def transfer(self, fit: Fit) -> Fit:
+        """Move single rows while that pays once both centres have followed (Hartigan).
+
+        Lloyd cannot see these gains, and they matter where clusters have only tens of rows.
+        """
+        points, weights, labels = self.points, self.weights, fit.labels.copy()
+        centres, masses = cluster_means(points, weights, labels, len(fit.centres))
+        if not masses.all():
+            return fit
+        rows = np.arange(len(points))
+        for _ in range(MAX_TRANSFERS):
+            squares = squared_distances(points, centres).T
+            own, left = squares[labels, rows], masses[labels] - weights
+            is_alone = left < weights.min() / 2
+            saved = own * masses[labels] / np.where(is_alone, np.inf, left)
+            gains = weights * (saved - squares * masses[:, None] / (masses[:, None] + weights))
+            gains[labels, rows] = 0
+            target, row = divmod(int(gains.argmax()), len(points))
+            if gains[target, row] <= 1e-12 * fit.cost:
+                return Fit(centres, labels, float(weights @ own))
+            for cluster, weight in (labels[row], -weights[row]), (target, weights[row]):
+                masses[cluster] += weight
+                centres[cluster] += (points[row] - centres[cluster]) * weight / masses[cluster]
+            labels[row] = target
+        return self.settle(centres)
+
+
+def cheapest(*fits: Fit) -> Fit:
+    return min(fits, key=lambda fit: fit.cost)
