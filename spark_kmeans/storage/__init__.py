@@ -1,0 +1,6 @@
+"""Files on any file system that Spark can reach, and safe publishing of output folders."""
+
+from spark_kmeans.storage.location import File, Location
+from spark_kmeans.storage.resolve import locate
+
+__all__ = ["File", "Location", "locate"]

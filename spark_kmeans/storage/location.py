@@ -1,0 +1,154 @@
+"""A place on some file system."""
+
+import posixpath
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from spark_kmeans.storage import patterns
+from spark_kmeans.storage.filesystem import FileSystem, Status
+
+LOCAL_ROOT = "file://"
+
+
+class File(NamedTuple):
+    location: "Location"
+    size: int
+
+
+@dataclass(frozen=True, order=True, repr=False)
+class Location:
+    """An immutable, fully qualified path. Make one with `locate`."""
+
+    root: str  # scheme://authority
+    path: str  # absolute, and literal: Hadoop does not percent-encode
+    system: FileSystem = field(compare=False)
+
+    def __truediv__(self, name: str) -> "Location":
+        return self._at(posixpath.normpath(f"{self.path.rstrip('/')}/{name}"))
+
+    def __str__(self) -> str:
+        return self.path if self.is_local else without_password(self.uri)
+
+    def __repr__(self) -> str:
+        return f"Location({str(self)!r})"
+
+    @property
+    def uri(self) -> str:
+        """The string for Spark's writer."""
+        return self.root + self.path
+
+    @property
+    def spark_pattern(self) -> str:
+        """The string for Spark's reader, which takes every path as a glob."""
+        return self.root + patterns.escape(self.path)
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def parent(self) -> "Location":
+        return self._at(posixpath.dirname(self.path))
+
+    @property
+    def is_local(self) -> bool:
+        return self.root == LOCAL_ROOT
+
+    def relative_to(self, folder: "Location") -> str:
+        return str(PurePosixPath(self.path).relative_to(folder.path))
+
+    def contains(self, other: "Location") -> bool:
+        """Tell whether `other` is this place or lies below it, once links are resolved."""
+        if self.root != other.root:
+            return False
+        inner = PurePosixPath(other.system.real_path(other.path))
+        return inner.is_relative_to(self.system.real_path(self.path))
+
+    def status(self) -> Status | None:
+        return self.system.status(self.path)
+
+    def exists(self) -> bool:
+        return self.status() is not None
+
+    def is_dir(self) -> bool:
+        status = self.status()
+        return status is not None and status.is_dir
+
+    def is_file(self) -> bool:
+        status = self.status()
+        return status is not None and not status.is_dir
+
+    def children(self) -> list["Location"]:
+        """What lies directly in this folder, sorted. A file or a missing path has nothing."""
+        found = self.system.children(self.path) if self.is_dir() else []
+        return [self._at(child.path) for child in sorted(found)]
+
+    def files(self) -> list[File]:
+        """Every file at or below this place, hidden ones too, sorted by path."""
+        found, pending = [], [self.status()]
+        while pending and (status := pending.pop()):
+            if status.is_dir:
+                pending += self.system.children(status.path)
+            else:
+                found.append(status)
+        return [File(self._at(status.path), status.size) for status in sorted(found)]
+
+    def glob(self) -> list["Location"]:
+        """The files and folders that this path matches. A name that exists literally wins."""
+        if self.exists():
+            return [self]
+        found: set[Location] = set()
+        for pattern in patterns.alternatives(self.path):
+            level = [self._at("/")]
+            for part in filter(None, pattern.split("/")):
+                level = [match for folder in level for match in folder._matching(part)]
+            found.update(level)
+        return sorted(found)
+
+    def read(self, limit: int | None = None) -> bytes:
+        """The file's bytes as stored, or the first `limit` of them."""
+        return self.system.read(self.path, limit)
+
+    def write(self, data: bytes) -> None:
+        self.parent._make_dirs()
+        self.system.write(self.path, data)
+
+    def move_to(self, target: "Location") -> None:
+        """Rename this file to a free name on the same file system."""
+        target.parent._make_dirs()
+        self.system.move(self.path, target.path)
+
+    def delete_file(self) -> None:
+        """Delete this file if it is there. A folder is left alone."""
+        if self.is_file():
+            self.system.delete_file(self.path)
+
+    def delete_tree(self) -> None:
+        if self.is_dir():
+            self.system.delete_tree(self.path)
+
+    def delete_if_empty(self) -> None:
+        with suppress(OSError):
+            if self.is_dir():
+                self.system.delete_empty_dir(self.path)
+
+    def _make_dirs(self) -> None:
+        if not self.is_dir():
+            self.system.make_dirs(self.path)
+
+    def _matching(self, part: str) -> list["Location"]:
+        if (self / part).exists():
+            return [self / part]
+        if not patterns.is_pattern(part):
+            return []
+        return [child for child in self.children() if patterns.matches(child.name, part)]
+
+    def _at(self, path: str) -> "Location":
+        return replace(self, path=path)
+
+
+def without_password(text: str) -> str:
+    return re.sub(r"(://[^/:@\s]*):[^@\s]*@", r"\1:***@", text)
