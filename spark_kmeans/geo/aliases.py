@@ -1,0 +1,100 @@
+"""Spellings of countries that ISO 3166 lacks: the Factbook's, the World Bank's, everyday ones.
+
+Case, accents, punctuation, "the", "of", "and" and the abbreviations below need no entry.
+"""
+
+ABBREVIATIONS = {
+    "dem": "democratic",
+    "fed": "federated",
+    "i": "islands",
+    "is": "islands",
+    "island": "islands",
+    "n": "north",
+    "northern": "north",
+    "rep": "republic",
+    "repub": "republic",
+    "s": "south",
+    "st": "saint",
+    "ter": "territory",
+    "w": "western",
+}
+
+ALIASES = {
+    "ALA": ["Aland"],
+    "ARE": ["UAE"],
+    "ATF": ["French Southern and Antarctic Lands", "Fr. S. Antarctic Lands"],
+    "ATG": ["Antigua and Barb.", "Antigua"],
+    "BES": ["Caribbean Netherlands", "Bonaire"],
+    "BIH": ["Bosnia and Herz.", "Bosnia"],
+    "BRN": ["Brunei"],
+    "CCK": ["Cocos Islands"],
+    "CHN": ["Mainland China", "China, mainland"],
+    "CIV": ["Ivory Coast"],
+    "COD": [
+        "Democratic Republic of the Congo",
+        "Congo, Dem. Rep.",
+        "DR Congo",
+        "DRC",
+        "Congo, DRC",
+        "Congo, DR",
+        "Congo-Kinshasa",
+        "Zaire",
+    ],
+    "COG": ["Congo, Rep.", "Congo-Brazzaville"],
+    "CPV": ["Cape Verde"],
+    "DEU": ["Deutschland"],
+    "EGY": ["Egypt, Arab Rep."],
+    "FLK": ["Falkland Islands", "Falkland Islands (Islas Malvinas)"],
+    "FRO": ["Faeroe Islands"],
+    "FSM": ["Micronesia", "Micronesia, Fed. St.", "Micronesia, Fed. Sts."],
+    "GBR": ["UK", "Great Britain", "Britain"],
+    "GNQ": ["Eq. Guinea"],
+    "HKG": ["Hong Kong SAR", "Hong Kong SAR, China", "China, Hong Kong SAR"],
+    "IOT": ["Br. Indian Ocean Ter."],
+    "IRL": ["Republic of Ireland", "Eire"],
+    "KOR": ["Korea, South", "Republic of Korea"],
+    "LAO": ["Lao PDR"],
+    "MAC": ["Macau", "Macao SAR", "Macao SAR, China", "China, Macao SAR"],
+    "MAF": ["Saint Martin"],
+    "MKD": ["Macedonia", "Macedonia, FYR"],
+    "MMR": ["Burma", "Myanmar (Burma)"],
+    "NLD": ["Holland"],
+    "PCN": ["Pitcairn Islands"],
+    "PRK": ["Korea, North", "Dem. Rep. Korea", "DPRK"],
+    "PSE": [
+        "Palestine",
+        "Palestinian Territories",
+        "Palestinian National Authority",
+        "West Bank and Gaza",
+        "West Bank",
+        "Gaza Strip",
+    ],
+    "PYF": ["Fr. Polynesia"],
+    "RUS": ["Russia"],
+    "SGS": ["S. Geo. and S. Sandw. Is."],
+    "SHN": ["Saint Helena"],
+    "SJM": ["Svalbard", "Jan Mayen"],
+    "SWZ": ["Swaziland"],
+    "SXM": ["Sint Maarten"],
+    "TLS": ["East Timor"],
+    "TTO": ["Trinidad"],
+    "TUR": ["Turkey"],
+    "USA": ["USA", "US"],
+    "VAT": ["Vatican", "Vatican City", "Holy See"],
+    "VCT": ["St. Vin. and Gren."],
+    "VEN": ["Venezuela, RB"],
+    "VIR": ["US Virgin Islands", "United States Virgin Islands"],
+    "WLF": ["Wallis and Futuna Islands"],
+    "XKX": ["Kosovo"],
+    "YEM": ["Yemen, Rep."],
+    "Northern Cyprus": ["Northern Cyprus"],
+    "Siachen Glacier": ["Siachen Glacier"],
+    "Somaliland": ["Somaliland"],
+}
+
+# Codes in wide use that ISO 3166 does not assign.
+EXTRA_CODES = {"XK": "XKX", "XKX": "XKX"}
+
+# A name that two countries share counts only if the same column names the other one in full:
+# name -> (its usual meaning, the other country).
+AMBIGUOUS = {"congo": ("COG", "COD"), "korea": ("KOR", "PRK"), "virgin islands": ("VIR", "VGB")}

@@ -1,0 +1,56 @@
+"""Numbers and dates as people read them."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+NOTHING = "\N{EN DASH}"
+SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """About `digits` significant digits, but every digit of a number below a million."""
+    if value is None or pd.isna(value) or not math.isfinite(value):
+        return NOTHING
+    size = abs(value)
+    if size >= 1e15 or 0 < size < 1e-4:
+        return f"{value:.{digits}g}"
+    for unit, suffix in SUFFIXES:
+        if size >= unit:
+            return number(value / unit, digits) + suffix
+    decimals = max(0, digits - 1 - math.floor(math.log10(size))) if size else 0
+    separator = "" if 1800 <= value <= 2200 else ","  # Years read badly as 1,987.
+    text = f"{value + 0.0:{separator}.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def date(days: float | None, unit: str = "D") -> str:
+    """Days since 1970 as an ISO date, to the year (Y), month (M), day (D) or minute (m)."""
+    if days is None or pd.isna(days) or abs(days) > 1e8:
+        return NOTHING
+    moment = np.datetime64(round(days * 1440), "m")
+    return str(moment.astype(f"datetime64[{unit}]")).replace("T", " ")
+
+
+def percent(share: float | None) -> str:
+    """A share that is not quite none or all never rounds to 0% or 100%."""
+    if share is None or pd.isna(share):
+        return NOTHING
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1 - 1e-9:
+        return ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def whole(count: float | None) -> str:
+    return NOTHING if count is None or pd.isna(count) else f"{int(count):,}"
+
+
+def score(value: float | None) -> str:
+    return NOTHING if value is None or pd.isna(value) else f"{value:.2f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{whole(count)} {noun}{'' if count == 1 else 's'}"
