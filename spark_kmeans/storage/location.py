@@ -98,11 +98,12 @@ class Location:
 
     def glob(self) -> list["Location"]:
         """The files and folders that this path matches. A name that exists literally wins."""
-        if self.exists():
-            return [self]
+        base = self
+        while not base.exists() and base != base.parent:
+            base = base.parent
         found: set[Location] = set()
-        for pattern in patterns.alternatives(self.path):
-            level = [self._at("/")]
+        for pattern in patterns.alternatives(self.path.removeprefix(base.path)):
+            level = [base]
             for part in filter(None, pattern.split("/")):
                 level = [match for folder in level for match in folder._matching(part)]
             found.update(level)

@@ -19,7 +19,7 @@ def test_odd_names_are_taken_literally(tmp_path, monkeypatch, name):
     assert (tmp_path / name / name).read_bytes() == b"hello"
     assert (str(file), file.name) == (str(tmp_path / name / name), name)
     assert locate(file.uri) == file
-    assert file.glob() == [file]
+    assert file.glob() == (file.parent / "*").glob() == [file]
 
 
 def test_a_leading_tilde_is_the_home_folder(tmp_path, monkeypatch):
