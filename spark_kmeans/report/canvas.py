@@ -42,7 +42,7 @@ class Canvas:
     """Later marks cover earlier ones. `bottom` is where the free space begins."""
 
     def __init__(self, title: str) -> None:
-        self._artists: list[Artist] = []
+        self.artists: list[Artist] = []
         self._to_pixels = Affine2D()
         self.bottom = 52.0
         self.text(LEFT, 26, title, size=15, bold=True, width=0.87 * (RIGHT - LEFT))
@@ -58,7 +58,7 @@ class Canvas:
         if clip:
             corners = Bbox.from_extents(clip.left, clip.bottom, clip.right, clip.top)
             artist.set_clip_box(TransformedBbox(corners, self._to_pixels))
-        self._artists.append(artist)
+        self.artists.append(artist)
 
     def text(
         self,
@@ -74,7 +74,7 @@ class Canvas:
         upright: bool = False,
     ) -> None:
         """Write one line, centred on `y`, literally: a `$` starts no formula."""
-        line = fonts.drawable(fonts.shorten(text, size, width))
+        line = fonts.shorten(fonts.drawable(text), size, width)
         to_baseline = 0.36 * size
         self.add(
             Text(
@@ -150,11 +150,12 @@ class Canvas:
             frameon=True,
         )
         figure.set_layout_engine("none")
-        for artist in self._artists:
+        for artist in self.artists:
             figure.add_artist(artist)
         agg = FigureCanvasAgg(figure)
         agg.draw()
         png = io.BytesIO()
+        # Harder compression costs more time than the few bytes that it saves are worth.
         Image.fromarray(np.asarray(agg.buffer_rgba())).convert("RGB").save(
             png, "png", compress_level=2
         )

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -30,7 +31,7 @@ def write_page(result: Result, pictures: Mapping[str, bytes]) -> str:
     columns = result.columns.assign(is_used=result.columns["role"].isin(FEATURE_ROLES))
     return _template().render(
         run=run,
-        source=(run["input"] or "").replace("\\", "/").rstrip("/").rpartition("/")[2],
+        source=_file_name(run["input"] or ""),
         segments=_records(result.clusters),
         traits=_traits(result),
         metrics=_records(result.metrics),
@@ -61,6 +62,11 @@ def _template() -> Template:
         environment.filters[format_.__name__] = format_
     environment.globals.update(colour_of=colour_of, ink_on=ink_on)
     return environment.get_template("report.html.jinja")
+
+
+def _file_name(path: str) -> str:
+    """The last part only: folders and a URL's query are nobody else's business."""
+    return re.split(r"[/\\]", re.sub(r"\?\w+=.*", "", path).rstrip("/\\"))[-1]
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -106,7 +112,10 @@ def _migration(result: Result) -> dict[str, Any] | None:
 def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     """Nested settings as dotted keys, without those that are not set."""
     for key, value in tree.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and key == "options":
+            # A data source's options may hold a password, and reports get passed around.
+            yield from ((f"{prefix}{key}.{option}", "(not shown)") for option in value)
+        elif isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{key}.")
         elif isinstance(value, float):
             yield prefix + key, formats.number(value, digits=4)

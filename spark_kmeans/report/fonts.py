@@ -26,7 +26,7 @@ def font_for(text: str, size: float, bold: bool = False) -> FontProperties:
 
 def width_of(text: str, size: float) -> float:
     """Add up the letters' widths: far cheaper than a layout, and off only by the kerning."""
-    return size * sum(map(_advance, text[:LONGEST]))
+    return size * sum(map(_advance, " ".join(text[:LONGEST].split())))
 
 
 def shorten(text: str, size: float, width: float) -> str:

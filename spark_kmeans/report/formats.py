@@ -20,7 +20,7 @@ def number(value: float | None, digits: int = 3) -> str:
         if size >= unit:
             return number(value / unit, digits) + suffix
     decimals = max(0, digits - 1 - math.floor(math.log10(size))) if size else 0
-    separator = "" if 1800 <= value <= 2200 else ","  # Years read badly as 1,987.
+    separator = "," if size >= 10_000 else ""  # Years read badly as 1,987.
     text = f"{value + 0.0:{separator}.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
 

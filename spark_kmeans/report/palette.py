@@ -1,5 +1,7 @@
 """Colours and marker shapes. They follow a cluster's number, so they survive a refit."""
 
+from collections.abc import Collection
+
 INK, MUTED, RULE, GRID, WHITE = "#1c2530", "#5d6977", "#aeb7c2", "#e7ebef", "#ffffff"
 NEUTRAL = "#7c8b9c"  # For marks that stand for no cluster.
 
@@ -26,6 +28,10 @@ def colour_of(cluster: int) -> str:
 def marker_of(cluster: int) -> str:
     """The shape changes each time the colours start over."""
     return MARKERS[cluster // len(COLOURS) % len(MARKERS)]
+
+
+def colours_repeat(clusters: Collection[int]) -> bool:
+    return len({colour_of(cluster) for cluster in clusters}) < len(clusters)
 
 
 def ink_on(colour: str) -> str:

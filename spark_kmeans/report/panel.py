@@ -40,7 +40,7 @@ class Panel:
 
     def x_axis(self, label: str = "", grid: bool = True) -> None:
         left, top, right, bottom = self.box
-        ticks = self.x_scale.ticks(int(np.clip(self.width // 55, 3, 10)))
+        ticks = self.x_scale.ticks(int(np.clip(self.width // 42, 4, 14)))
         ticks = [(float(self.x(value)), text) for value, text in ticks]
         room = min(np.diff([x for x, _ in ticks]), default=self.width)
         widest = max((fonts.width_of(text, SMALL_SIZE) for _, text in ticks), default=0)
@@ -59,7 +59,7 @@ class Panel:
     def y_axis(self, label: str = "", grid: bool = True) -> None:
         """Labels need 50 points to the left of the panel, or 80 with a title."""
         left, top, right, bottom = self.box
-        ticks = self.y_scale.ticks(int(np.clip(self.height // 45, 3, 8)))
+        ticks = self.y_scale.ticks(int(np.clip(self.height // 32, 4, 10)))
         ticks = [(float(self.y(value)), text) for value, text in ticks]
         start, end, colour = (left, right, GRID) if grid else (left - 3, left, RULE)
         self.canvas.lines([[(start, y), (end, y)] for y, _ in ticks], colour)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from spark_kmeans.model.tables import SAMPLE_COLUMNS
+from spark_kmeans.model.tables import MISSING_LEVEL, SAMPLE_COLUMNS
 from spark_kmeans.report import formats
 from spark_kmeans.report.scales import Scale
 
@@ -42,12 +42,27 @@ class Result:
 
     def show(self, column: str, value: float) -> str:
         """A value of a column, as text."""
-        return formats.date(value) if self.is_date(column) else formats.number(value)
+        row = self._row_of(column)
+        mean, spread = row.get("mean", np.nan), row.get("std", np.nan)
+        if self.is_date(column):
+            return formats.date(
+                value, "m" if row.get("type") == "timestamp" and spread < 2 else "D"
+            )
+        # Values that vary little for their size, such as a city's latitudes, need more digits.
+        is_narrow = abs(mean) > 10 * spread > 0
+        extra = min(7, int(np.log10(abs(mean) / spread))) if is_narrow else 0
+        return formats.number(value, 3 + extra)
 
     def values(self, column: str) -> np.ndarray:
         """A numeric column of the sample, with NaN for gaps and infinities."""
         values = floats(self.sample[column])
         return np.where(np.isfinite(values), values, np.nan)
+
+    def levels(self, column: str, most: int) -> tuple[np.ndarray, list[str], np.ndarray]:
+        """The commonest levels: each row's place among them (or -1), their names and counts."""
+        values = self.sample[column].astype("string").fillna(MISSING_LEVEL)
+        counts = values.value_counts().head(most)
+        return counts.index.get_indexer(values), counts.index.tolist(), counts.to_numpy(dtype=int)
 
     def scale(self, column: str) -> Scale:
         if column not in self._scales:

@@ -52,6 +52,9 @@ class Scale:
         kind: Kind = "date" if is_date else "whole" if (values % 1 == 0).all() else "number"
         return cls.covering(values[_are_near(values, clusters)], kind)
 
+    def covers(self, values: np.ndarray) -> np.ndarray:
+        return (values >= self.low) & (values <= self.high)
+
     def fractions(self, values: ArrayLike) -> np.ndarray:
         """Where values lie: 0 at the low end and 1 at the high end."""
         low, high = self._straighten([self.low, self.high])
@@ -104,7 +107,7 @@ def _are_near(values: np.ndarray, clusters: np.ndarray) -> np.ndarray:
 
 
 def _round_values(low: float, high: float, most: int, whole: bool) -> list[float]:
-    locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole)
+    locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 if whole else 2)
     values = np.asarray(locator.tick_values(low, high))
     values[abs(values) < 1e-9 * (high - low)] = 0
     return [value for value in values.tolist() if low <= value <= high]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from spark_kmeans.report.canvas import Canvas
-from spark_kmeans.report.plots import choice, data, heatmaps, maps, scatters, segments
+from spark_kmeans.report.plots import categories, choice, data, heatmaps, maps, scatters, segments
 from spark_kmeans.report.result import Result
 
 
@@ -34,8 +34,8 @@ PLOTS = {
     "scatter": Plot(
         scatters.scatter,
         "separation",
-        "Each point is a row, and each numbered disc a segment's centre. Principal components "
-        "flatten many columns into a few, so segments that overlap here may still be apart.",
+        "Each point is a row, and each numbered disc a segment's centre. If the axes are principal "
+        "components, which flatten many columns, segments that overlap here may still be apart.",
     ),
     "silhouettes": Plot(
         choice.silhouettes,
@@ -75,11 +75,11 @@ PLOTS = {
         "count the same trait more than once.",
     ),
     "category_means": Plot(
-        data.category_means,
+        categories.category_means,
         "data",
-        "Dots are means; bars reach one standard deviation to either side.",
+        "Dots are means and bars one standard deviation to either side, without far-out values.",
     ),
     "category_scatter": Plot(
-        data.category_scatter, "data", "Here the colours show a category, not the segments."
+        categories.category_scatter, "data", "Here the colours show a category, not the segments."
     ),
 }

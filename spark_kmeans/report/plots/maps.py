@@ -9,7 +9,7 @@ from matplotlib.path import Path
 from spark_kmeans.geo import Country, load_world
 from spark_kmeans.report import formats
 from spark_kmeans.report.canvas import LEFT, RIGHT, Box, Canvas
-from spark_kmeans.report.palette import WHITE, colour_of, marker_of
+from spark_kmeans.report.palette import WHITE, colour_of, colours_repeat, ink_on, marker_of
 from spark_kmeans.report.panel import Panel
 from spark_kmeans.report.places import country_clusters, find_coordinates
 from spark_kmeans.report.plots import marks
@@ -38,11 +38,16 @@ def world(result: Result) -> Canvas | None:
     places = np.column_stack([panel.x(centres[:, 0]), panel.y(centres[:, 1])])
     points_per_degree = panel.height / (panel.y_scale.high - panel.y_scale.low)
     sides = np.sqrt([countries[code].area for code in clusters]) * points_per_degree
-    for cluster in np.unique(labels[sides < 3.5]):
-        x, y = places[(sides < 3.5) & (labels == cluster)].T
-        canvas.points(x, y, colour_of(cluster), 6.5, marker=marker_of(cluster), edge=WHITE)
-    if len({colour_of(cluster) for cluster in result.names}) < len(result.names):
-        marks.badges(canvas, labels[sides > 8].tolist(), places[sides > 8], 14)
+    # Where colours repeat, each country needs a number or, if that does not fit, a shaped dot.
+    is_numbered = colours_repeat(result.names)
+    is_small = sides < (7 if is_numbered else 3.5)
+    for cluster in np.unique(labels[is_small]):
+        x, y = places[is_small & (labels == cluster)].T
+        canvas.points(x, y, colour_of(cluster), 7.5, marker=marker_of(cluster), edge=WHITE)
+    if is_numbered:
+        for cluster, (x, y) in zip(labels[~is_small], places[~is_small], strict=True):
+            ink = ink_on(colour_of(cluster))
+            canvas.text(x, y, str(cluster), align="center", size=8, colour=ink, bold=True)
     marks.legend(canvas, result.names, shapes=True)
     left_out = f"{formats.counted(len(unmatched), 'name')} not matched. " if unmatched else ""
     canvas.note(f"Light grey: no rows. Dots: small states. {left_out}{CREDIT}")

@@ -169,7 +169,7 @@ def _cube(canvas: Canvas, dimensions: list[Dimension]) -> None:
     )
     for step, dimension, layout in zip(np.eye(3), dimensions, layouts, strict=True):
         line, to_tick, to_title, align = layout
-        for value, text in dimension.scale.ticks(5):
+        for value, text in dimension.scale.ticks(6):
             course = _project(line + step * dimension.scale.fractions(value))
             canvas.lines([course], GRID)
             x, y = course[0] + to_tick

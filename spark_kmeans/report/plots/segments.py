@@ -60,12 +60,16 @@ def parallel(result: Result) -> Canvas | None:
         room = min(1.9 * (places[1] - places[0]), 2 * min(x - 6, RIGHT + 14 - x))
         title = axis_label(column, panel.y_scale)
         canvas.text(x, box.top - 32 + 17 * (place % 2), title, align="center", width=room)
-        for value, text in panel.y_scale.ticks(4):
+        for value, text in panel.y_scale.ticks(5):
             canvas.tag(x - 4, float(panel.y(value)), text)
     if len(medians) <= marks.MOST_IN_LEGEND:
-        ends = _spread(medians.iloc[:, -1].fillna(box.bottom).to_numpy(), box)
-        lanes = np.argsort(np.argsort(ends)) % 2 * (18 if len(ends) > 18 else 0)
-        marks.badges(canvas, medians.index, np.column_stack([box.right + 16 + lanes, ends]), 18)
+        ends = medians.iloc[:, -1].fillna(box.bottom).to_numpy()
+        middles = _spread(ends, box)
+        lanes = box.right + 30 + np.argsort(np.argsort(middles)) % 2 * (18 if len(ends) > 18 else 0)
+        spots = np.column_stack([lanes, middles])
+        leaders = [[(box.right, end), spot] for end, spot in zip(ends, spots, strict=True)]
+        canvas.lines(leaders, [colour_of(cluster) for cluster in medians.index], 0.7)
+        marks.badges(canvas, medians.index, spots, 18)
     marks.legend(canvas, result.names)
     return canvas
 
