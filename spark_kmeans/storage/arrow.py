@@ -28,6 +28,11 @@ class ArrowFileSystem:
         with self._files.open_input_stream(self._bucket + path, compression=None) as stream:
             return stream.read(limit)
 
+    def read_from(self, path: str, offset: int) -> bytes:
+        with self._files.open_input_file(self._bucket + path) as file:
+            file.seek(offset)
+            return file.read()
+
     def write(self, path: str, data: bytes) -> None:
         with self._files.open_output_stream(self._bucket + path, compression=None) as stream:
             stream.write(data)

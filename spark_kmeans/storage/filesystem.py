@@ -21,6 +21,8 @@ class FileSystem(Protocol):
 
     def read(self, path: str, limit: int | None) -> bytes: ...
 
+    def read_from(self, path: str, offset: int) -> bytes: ...
+
     def write(self, path: str, data: bytes) -> None:
         """Create or replace a file in an existing folder."""
 

@@ -44,6 +44,11 @@ class HadoopFileSystem:
             source = stream if limit is None else self._io.input.BoundedInputStream(stream, limit)
             return bytes(self._io.IOUtils.toByteArray(source))
 
+    def read_from(self, path: str, offset: int) -> bytes:
+        with _os_errors(), closing(self._files.open(self._path(path))) as stream:
+            stream.seek(offset)
+            return bytes(self._io.IOUtils.toByteArray(stream))
+
     def write(self, path: str, data: bytes) -> None:
         with _os_errors(), closing(self._files.create(self._path(path), True)) as stream:
             stream.write(bytearray(data))

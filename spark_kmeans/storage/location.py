@@ -17,6 +17,9 @@ class File(NamedTuple):
     location: "Location"
     size: int
 
+    def tail(self, size: int) -> bytes:
+        return self.location.system.read_from(self.location.path, max(0, self.size - size))
+
 
 @dataclass(frozen=True, order=True, repr=False)
 class Location:
