@@ -17,7 +17,10 @@ from spark_kmeans.sweep.reduce import narrow
 COLUMNS = 40
 ROWS_PER_AXIS = 25  # with fewer, k-means finds a direction with a dip even in noise
 SHALLOWEST_DIP = 0.85  # the density in a dip must be credibly below this share of both peaks
-SIGNIFICANT = 3.0  # standard errors
+DIP_EVIDENCE = 2.5  # standard errors
+CLEAR_EVIDENCE = 3.2
+CLEAR_DENSITY = 0.3  # two equal bell curves dip this low when about 4 deviations apart
+WIDEST_SPREAD = 0.5  # bell curves less than 2 deviations apart have a single peak
 
 # Windows along the line between the centres, which lie at 0 and 1.
 PEAK_RADII = np.array([0.05, 0.12, 0.2])
@@ -34,9 +37,12 @@ class Gaps:
     density: np.ndarray  # in the dip, as a share of the lower peak
 
     @property
-    def groups(self) -> int:
-        """How many groups are left when clusters with no dip between them are joined."""
-        return 1 + int((self.evidence >= SIGNIFICANT).sum())
+    def is_dip(self) -> np.ndarray:
+        return self.evidence >= DIP_EVIDENCE
+
+    @property
+    def is_clear(self) -> np.ndarray:
+        return (self.evidence >= CLEAR_EVIDENCE) & (self.density <= CLEAR_DENSITY)
 
 
 def numeric_columns(width: int, categories: list[slice]) -> np.ndarray:
@@ -62,24 +68,26 @@ def measurements(
 def find_gaps(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> Gaps:
     """Test the borders of a clustering, on rows from `measurements`."""
     present, labels = np.unique(labels, return_inverse=True)
+    evidence, density = np.zeros(len(present) - 1), np.ones(len(present) - 1)
     if points.shape[1] == 0:
-        return Gaps(np.zeros(len(present) - 1), np.ones(len(present) - 1))
+        return Gaps(evidence, density)
     centres, _ = cluster_means(points, weights, labels, len(present))
     squares = squared_distances(points, centres).T
     apart = squared_distances(centres, centres)
     tree = minimum_spanning_tree(1 + apart / (apart.max() or 1))  # a length of 0 means no edge
-    dips = []
-    for a, b in zip(*tree.nonzero(), strict=True):
+    for border, (a, b) in enumerate(zip(*tree.nonzero(), strict=True)):
         if apart[a, b] == 0:
-            dips.append((0.0, 1.0))
             continue
         positions = 0.5 + (squares[a] - squares[b]) / (2 * apart[a, b])
         rows = _prism(squares, apart, a, b, positions)
-        pair = points[(labels == a) | (labels == b)]
+        pair = np.flatnonzero((labels == a) | (labels == b))
         if len(pair) < ROWS_PER_AXIS * points.shape[1]:
-            positions = _cautious_positions(points, pair, centres[a], centres[b])
-        dips.append(_deepest_dip(positions[rows], weights[rows]))
-    return Gaps(*np.reshape(dips, (-1, 2)).T)
+            positions = _cautious_positions(points, points[pair], centres[a], centres[b])
+        # Clusters that differ only in a category lie on top of each other here.
+        offsets = positions[pair] - (labels[pair] == b)
+        if np.average(offsets**2, weights=weights[pair]) <= WIDEST_SPREAD**2:
+            evidence[border], density[border] = _deepest_dip(positions[rows], weights[rows])
+    return Gaps(evidence, density)
 
 
 def _spread_ties(column: np.ndarray, rng: np.random.Generator) -> None:

@@ -27,7 +27,7 @@ def measure(
     ks = sorted(solutions)
     assignments = [nearest(points, solutions[k]) for k in ks]
     labellings = [labels for labels, _ in assignments]
-    wcss = np.array([weights @ squares for _, squares in assignments])
+    wcss = np.array([(weights * squares).sum() for _, squares in assignments])
     ratios = np.array([_scatter_indices(points, weights, labels) for labels in labellings])
 
     # The finest clustering guides both samples, so that they hold the small clusters of any k.

@@ -12,7 +12,8 @@ CELLS = 150_000
 REFERENCES = 6
 STARTS = 2
 ITERATIONS = 15
-STANDARD_DEVIATIONS = 4
+STANDARD_DEVIATIONS = 5
+LEAST_VARIANCE_KEPT = 0.5
 
 
 def excess_tightness(
@@ -57,10 +58,16 @@ def _latent_factors(
     scores = np.empty_like(numbers)
     for column in range(numbers.shape[1]):
         _, index, counts = np.unique(numbers[:, column], return_inverse=True, return_counts=True)
-        scores[:, column] = ndtri((np.cumsum(counts) - counts / 2) / len(numbers))[index]
-    scores -= scores.mean(axis=0)
-    _, strengths, axes = np.linalg.svd(scores, full_matrices=False)
-    return strengths[:, None] * axes
+        # Each value stands for a slice of the bell curve, and scores that slice's mean.
+        edges = ndtri(np.append(0, np.cumsum(counts)) / len(numbers))
+        heights = np.exp(-(edges**2) / 2) / np.sqrt(2 * np.pi)
+        scores[:, column] = (-np.diff(heights) * len(numbers) / counts)[index]
+    # Ties keep only a share of a column's variance, and shrink its covariances by that share.
+    # Undoing this inflates the variances past 1, and the surplus is taken off the diagonal.
+    kept = np.maximum(scores.var(axis=0), LEAST_VARIANCE_KEPT)
+    _, strengths, axes = np.linalg.svd(scores / kept / np.sqrt(len(scores)), full_matrices=False)
+    variances, rotation = np.linalg.eigh(np.diag(strengths**2) - (axes * (1 / kept - 1)) @ axes.T)
+    return np.sqrt(np.maximum(variances, 1e-6))[:, None] * (rotation.T @ axes)
 
 
 def _draw(factors: np.ndarray, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:

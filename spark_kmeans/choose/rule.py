@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from spark_kmeans.choose.auto import rank_automatically
+from spark_kmeans.choose.auto import choose_automatically
 from spark_kmeans.sweep.runtime import single_threaded
 
 # The name of each index for a reader, and 1 if more is better or -1 if less is.
@@ -55,7 +55,7 @@ def choose_k(
         reason = f"{ranked[0]} segments have the best {name} ({table[how][ranked[0]]:,.2f})."
     else:
         rng = np.random.default_rng(seed)
-        ranked, reason = rank_automatically(table, points, weights, solutions, categories, rng)
+        ranked, reason = choose_automatically(table, points, weights, solutions, categories, rng)
         if how != "auto":
             missing = (
                 "The fit shows no elbow" if how == "elbow" else f"No k has a {INDICES[how][0]}"

@@ -5,14 +5,15 @@ from typing import Literal
 
 import numpy as np
 
-from spark_kmeans.choose.gaps import SIGNIFICANT, find_gaps, measurements
+from spark_kmeans.choose.gaps import CLEAR_DENSITY, find_gaps, measurements
 from spark_kmeans.choose.reference import excess_tightness
 from spark_kmeans.sweep.geometry import nearest
 from spark_kmeans.sweep.runtime import single_threaded
 
-CLEAR_DENSITY = 1 / 3  # two equal bell curves dip this low when 4 deviations apart
 MOST_BORDERS = 0.75
-BEYOND_DOUBT = 4.0  # standard errors, for one dip among many borders to count on its own
+SUGGESTIVE = 2.0  # standard errors
+CONCLUSIVE = 3.5
+BEYOND_DOUBT = 4.0  # for one dip among many borders to count on its own
 NOTABLY_TIGHTER = 0.04
 FAR_TIGHTER = 0.25
 
@@ -34,9 +35,10 @@ def judge(
     borders = len(gaps.evidence)
     if borders == 0:
         return Verdict("none", "All rows are in one segment, so there is nothing to tell apart.")
-    is_dip = gaps.evidence >= SIGNIFICANT
-    clear = int((is_dip & (gaps.density <= CLEAR_DENSITY)).sum())
-    if clear >= MOST_BORDERS * borders:
+    # In a small table no single border is conclusive, but all of them together can be.
+    is_deep = (gaps.density <= CLEAR_DENSITY) & (gaps.evidence >= SUGGESTIVE)
+    clear = int(is_deep.sum())
+    if clear >= MOST_BORDERS * borders and np.linalg.norm(gaps.evidence) >= CONCLUSIVE:
         return Verdict(
             "natural",
             f"The segments are separate groups: there is a clear gap at {_of(clear, borders)}.",
@@ -45,7 +47,7 @@ def judge(
         return Verdict(
             "weak",
             f"There is real structure, but segments overlap: the rows thin out at "
-            f"{_of(int(is_dip.sum()), borders)}, with a clear gap at {clear or 'none'}.",
+            f"{_of(int((gaps.is_dip | is_deep).sum()), borders)}, with a clear gap at {clear or 'none'}.",
         )
     excess, margin = excess_tightness(points, weights, borders + 1, categories, rng)
     if excess < max(margin, NOTABLY_TIGHTER):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from spark_kmeans.sweep.geometry import cluster_means, nearest, squared_distances
 from spark_kmeans.sweep.lloyd import Fit, lloyd
@@ -11,8 +12,10 @@ CANDIDATES = 32  # places tried for new centres
 INHALE_ITERATIONS = 6
 SETTLE_ITERATIONS = 15
 DEEPEST_BREATH = 6
-REAL_GAIN = 1e-3  # a breath that gains less than this share of a cluster's cost has failed
-NEAR_MISS = 1.04  # a swap that ends this close to the best is worth finishing row by row
+REAL_GAIN = 1e-3  # a breath that gains less than this share of the cost has failed
+NEAR_MISS = 1.08  # a swap that ends this close to the best is worth finishing row by row
+DETOUR = 1.02  # going on from a slightly worse solution reaches minima two swaps away
+MOST_SWAPPED = 3
 MAX_TRANSFERS = 40
 
 
@@ -44,12 +47,9 @@ class Moves:
 
     def shrink(self, fit: Fit, k: int) -> np.ndarray:
         """Merge the pairs of clusters that cost least to merge (Ward), until there are k."""
-        centres = fit.centres.copy()
-        masses = np.bincount(fit.labels, self.weights, len(centres)) + 1e-12 * self.weights.min()
+        centres, masses = fit.centres.copy(), self._masses(fit)
         while len(centres) > k:
-            losses = squared_distances(centres, centres) / np.add.outer(1 / masses, 1 / masses)
-            np.fill_diagonal(losses, np.inf)
-            kept, gone = divmod(int(losses.argmin()), len(centres))
+            kept, gone = divmod(int(_merge_losses(centres, masses).argmin()), len(centres))
             masses[kept] += masses[gone]
             centres[kept] += (centres[gone] - centres[kept]) * masses[gone] / masses[kept]
             others = np.arange(len(centres)) != gone
@@ -69,16 +69,22 @@ class Moves:
         return best
 
     def swap(self, best: Fit, trials: int) -> Fit:
-        """Move one or two random centres elsewhere, `trials` times, and keep any gain."""
+        """Move a few random centres elsewhere, `trials` times, and keep any gain."""
         k = len(best.centres)
-        best = self.transfer(best)
+        best = current = self.transfer(best)
         finished = {best.cost}
         for _ in range(trials):
-            kept = self.rng.permutation(k)[: max(1, k - self.rng.integers(1, 3))]
-            trial = self.settle(self.grow(best.centres[kept], k, candidates=1))
+            # The less a centre would be missed, the likelier it is to go.
+            losses = _merge_losses(current.centres, self._masses(current)).min(axis=1)
+            removed = min(self.rng.integers(1, MOST_SWAPPED + 1), k - 1)
+            kept = np.argsort(losses * self.rng.exponential(size=k))[removed:]
+            trial = self.settle(self.grow(current.centres[kept], k, candidates=1))
             if trial.cost < NEAR_MISS * best.cost and trial.cost not in finished:
                 finished.add(trial.cost)
-                best = cheapest(best, self.transfer(trial))
+                trial = self.transfer(trial)
+                best = cheapest(best, trial)
+                if trial.cost < DETOUR * best.cost:
+                    current = trial
         return best
 
     def transfer(self, fit: Fit) -> Fit:
@@ -106,6 +112,17 @@ class Moves:
                 centres[cluster] += (points[row] - centres[cluster]) * weight / masses[cluster]
             labels[row] = target
         return self.settle(centres)
+
+    def _masses(self, fit: Fit) -> np.ndarray:
+        """Return each cluster's weight, which is next to nothing for an empty one."""
+        return np.bincount(fit.labels, self.weights, len(fit.centres)) + 1e-12
+
+
+def _merge_losses(centres: np.ndarray, masses: np.ndarray) -> np.ndarray:
+    """Return how much the cost would rise if two clusters became one, for every pair."""
+    losses = cdist(centres, centres, "sqeuclidean") / np.add.outer(1 / masses, 1 / masses)
+    np.fill_diagonal(losses, np.inf)
+    return losses
 
 
 def cheapest(*fits: Fit) -> Fit:

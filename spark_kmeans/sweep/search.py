@@ -1,7 +1,7 @@
 """Improve MLlib's solutions by local search, so that every k is compared at its best."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import numpy as np
 
@@ -15,9 +15,9 @@ SEARCH_ROWS = 3_000
 SEARCH_ROWS_PER_CENTRE = 150
 SEARCH_AXES = 40
 WIDE_CELLS = 200_000  # below this, dropping columns saves too little
-SWAP_TRIALS = 450  # for a whole sweep over a tiny table
-TINY_CELLS = 2_000  # a larger table gets fewer trials, in proportion
-MIN_SWAP_TRIALS = 3
+SMALL_CELLS = 50_000  # up to here a trial on the whole table is cheap
+SWAP_CELLS = 450_000  # a sweep's swap trials, times the cells of the table
+MOST_SWAPS = 900
 
 
 @single_threaded()
@@ -30,13 +30,20 @@ def improve_sweep(
     """
     search = _Search(points, weights, np.random.default_rng(seed))
     fits: dict[int, Fit] = {}
+    given: dict[int, np.ndarray] = {}
     for k, start in starts:
+        given[k] = start
         rivals = [start - search.origin]
         if fits:
             rivals.append(fits[max(fits)].centres)
         fits[k] = search.improve(k, rivals)
     search.revisit(fits)
-    return {k: fit.centres + search.origin for k, fit in fits.items()}
+    found = {k: fit.centres + search.origin for k, fit in fits.items()}
+    # A start that was already the best can beat its own recomputed means by a rounding error.
+    for k, start in given.items():
+        if len(start) == k and cost(points, weights, start) < cost(points, weights, found[k]):
+            found[k] = start
+    return found
 
 
 @single_threaded()
@@ -49,9 +56,10 @@ class _Search:
     """Explores on a small stand-in for the table, and finishes on the table itself."""
 
     def __init__(self, points: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> None:
-        self.origin = np.median(points[:SEARCH_ROWS_PER_CENTRE], axis=0)
+        self.origin = np.median(points[:100], axis=0)  # keeps means of values near 1e9 precise
         self.points, self.weights, self.rng = points - self.origin, weights, rng
         self.moves = Moves(self.points, weights, rng)
+        self.is_small = len(points) <= SEARCH_ROWS and points.size <= SMALL_CELLS
         self.axes = None
         self.narrow = self.points
         if points.shape[1] > 2 * SEARCH_AXES and points.size > WIDE_CELLS:
@@ -76,31 +84,27 @@ class _Search:
         return best
 
     def revisit(self, fits: dict[int, Fit]) -> None:
-        """With the whole sweep known, let each k learn from its neighbours."""
-        ks = sorted(fits)
+        """With the whole sweep known, let each k learn from its neighbours, downwards and back."""
+        ks = [k for k in sorted(fits) if k > 1]
         # Local minima multiply with k, so the larger k get more of the trials.
-        trials_per_centre = SWAP_TRIALS * min(1, TINY_CELLS / self.points.size) / max(sum(ks), 1)
-        above = None
-        for k in reversed([k for k in ks if k > 1]):
-            trials = int(trials_per_centre * k)
-            rival = fits[k]
-            if above is not None:
-                merged = self.moves.shrink(above, k)
-                is_small = len(self.points) <= SEARCH_ROWS and self.axes is None
-                rival = cheapest(
-                    rival,
-                    self.moves.settle(merged)
-                    if is_small
-                    else assign(self.points, self.weights, merged),
-                )
-            if trials >= MIN_SWAP_TRIALS and len(self.points) <= SEARCH_ROWS:
-                rival = self.moves.swap(rival, trials)
-            if rival.cost < fits[k].cost:
-                fits[k] = cheapest(fits[k], self._converge(rival.centres))
-            above = fits[k]
+        budget = min(MOST_SWAPS, SWAP_CELLS / self.points.size)
+        for k, above in reversed(list(zip_longest(ks, ks[1:]))):
+            if above:
+                fits[k] = self._challenge(fits[k], self.moves.shrink(fits[above], k))
+            if self.is_small and (trials := int(budget * k / sum(ks))):
+                fits[k] = self._challenge(fits[k], self.moves.swap(fits[k], trials).centres)
         for below, k in pairwise(ks):
-            if fits[k].cost > fits[below].cost:
-                fits[k] = self._converge(self.moves.grow(fits[below].centres, k))
+            if self.is_small or fits[k].cost > fits[below].cost:
+                fits[k] = self._challenge(fits[k], self.moves.grow(fits[below].centres, k))
+
+    def _challenge(self, holder: Fit, centres: np.ndarray) -> Fit:
+        """Return `holder`, unless `centres` lead to a lower cost."""
+        rival = assign(self.points, self.weights, centres)
+        if self.is_small and rival.cost > holder.cost:
+            rival = self.moves.transfer(self.moves.settle(centres))
+        if rival.cost >= holder.cost:
+            return holder
+        return cheapest(holder, self._converge(rival.centres))
 
     def _converge(self, centres: np.ndarray) -> Fit:
         return converge(self.points, self.weights, centres)
