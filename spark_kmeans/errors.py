@@ -1,11 +1,23 @@
 """The errors that a user can mend, and help with wording them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """Bad data or settings. The message names the cause and the remedy; commands exit with 2."""
+
+    @classmethod
+    def of(cls, problems: Sequence[str], subject: str) -> "InputError":
+        """Report several problems as one error."""
+        if len(problems) == 1:
+            return cls(problems[0])
+        lines = [f"\n  - {problem}" for problem in problems[:20]]
+        return cls(f"{len(problems)} problems in the {subject}:{''.join(lines)}")
+
+
+class RunError(RuntimeError):
+    """Spark failed. The message is the whole trace, without secrets; commands exit with 1."""
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
@@ -21,3 +33,7 @@ def listing(names: Iterable[object], most: int = 5) -> str:
     items = [repr(name) for name in names]
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

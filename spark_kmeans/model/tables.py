@@ -83,7 +83,7 @@ SCHEMAS: dict[str, dict[str, pa.DataType]] = {
         "cluster": WHOLE,
         "rows": WHOLE,
     },
-    "drift": {"column": TEXT, "psi": REAL, "is_drifted": FLAG, "missing": WHOLE, "unseen": WHOLE},
+    "drift": {"column": TEXT, "psi": REAL, "is_drifted": FLAG, "unseen": WHOLE},
     "run": {
         "command": TEXT,
         "created_at": pa.timestamp("us", tz="UTC"),

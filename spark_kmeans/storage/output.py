@@ -10,7 +10,7 @@ from spark_kmeans.storage.location import Location
 from spark_kmeans.storage.manifest import MANIFEST, Manifest, read_manifest
 from spark_kmeans.storage.stage import Stage, is_committed, roll_forward
 
-__all__ = ["Manifest", "Stage", "amended", "open_output", "staged"]
+__all__ = ["Manifest", "Stage", "amended", "is_publishing", "open_output", "staged"]
 
 PATIENCE_SECONDS = 30.0  # how long a reader waits for a live run to finish moving its files
 
@@ -50,10 +50,15 @@ def amended(folder: Location) -> Iterator[Stage]:
         stage.commit(current.command, current.run_id, kept=current.files)
 
 
+def is_publishing(folder: Location) -> bool:
+    """Whether a run, alive or dead, has yet to finish moving its files in."""
+    return any(map(is_committed, stagings(folder)))
+
+
 def open_output(folder: Location) -> Manifest:
     """Return an output's manifest. Nothing is written, except to finish an interrupted publish."""
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while any(map(is_committed, stagings(folder))):
+    while is_publishing(folder):
         try:
             with _exclusive(folder):
                 return _published(folder)

@@ -1,0 +1,11 @@
+"""python scripts/plot.py DIR is `spark-kmeans plot DIR`."""
+
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))  # a checkout needs no installing
+
+from spark_kmeans.cli import main
+
+if __name__ == "__main__":
+    main(["plot", *sys.argv[1:]])

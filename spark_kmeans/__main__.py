@@ -1,0 +1,3 @@
+from spark_kmeans.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Give every row its cluster, on the executors."""

@@ -1,0 +1,196 @@
+"""The commands and their options."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from spark_kmeans import __version__
+from spark_kmeans.errors import InputError
+
+app = typer.Typer(
+    help="K-means segmentation on Spark: a raw table in, segments you can trust and read out.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _columns(text: str) -> object:
+    return Option(metavar="COL", help=f"{text} Repeat it for more; globs work.")
+
+
+Input = Annotated[
+    str, Argument(metavar="INPUT", help="A file, folder, glob, table:db.name or JDBC URL.")
+]
+Folder = Annotated[str, Argument(metavar="DIR", help="The output folder of a fit.")]
+Output = Annotated[str, Option("--output", "-o", metavar="DIR", help="The folder to write.")]
+Config = Annotated[str | None, Option(metavar="FILE.toml", help="A settings file.")]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="section.key=VALUE", help="A setting; beats the file."),
+]
+Ids = Annotated[list[str] | None, _columns("A column that identifies a row.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace an earlier output of this command.")
+]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Verbose = Annotated[bool, Option("--verbose", help="Show Spark's log and libraries' warnings.")]
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"spark-kmeans {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(
+    output: Output = "output/demo",
+    overwrite: Overwrite = False,
+    json: Json = False,
+    verbose: Verbose = False,
+) -> None:
+    """Cluster a generated table of customers."""
+    from spark_kmeans.demo import customers
+
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "customers.csv")
+        customers().to_csv(table, index=False)
+        # The default folder is the demo's own; any other needs --overwrite like every fit.
+        fit(
+            str(table),
+            output,
+            overwrite=overwrite or output == "output/demo",
+            json=json,
+            verbose=verbose,
+        )
+
+
+@app.command()
+def fit(
+    source: Input,
+    output: Output = "",
+    k: Annotated[
+        str | None,
+        Option(
+            "--k",
+            "-k",
+            metavar="5|2..12",
+            help="One k, or a range to choose from.  [default: 2..12]",
+        ),
+    ] = None,
+    seed: Annotated[str | None, Option(metavar="N", help="The random seed.  [default: 42]")] = None,
+    id: Ids = None,
+    features: Annotated[
+        list[str] | None, _columns("Cluster on this column, and no others.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, _columns("Describe this column, but do not cluster on it.")
+    ] = None,
+    config: Config = None,
+    assignments: Set = None,
+    previous: Annotated[
+        str | None,
+        Option(metavar="DIR", help="Keep this fit's cluster numbers, names, roles and k."),
+    ] = None,
+    overwrite: Overwrite = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print the roles and preparation as TOML, and stop.")
+    ] = False,
+    json: Json = False,
+    verbose: Verbose = False,
+) -> None:
+    """Find the segments in a table."""
+    from spark_kmeans.cli import running
+
+    if not output and not dry_run:
+        raise InputError(
+            "--output is missing. Give the folder to write, such as --output segments."
+        )
+    flags = {"k": k, "seed": seed, "id": id, "features": features, "exclude": exclude}
+    job = running.Job(source, config, assignments or [], flags, verbose)
+    if dry_run:
+        running.dry_run(job, previous)
+    else:
+        running.fit(job, output, previous, overwrite, json)
+
+
+@app.command()
+def score(
+    source: Input,
+    model: Annotated[str, Option(metavar="DIR", help="The output folder of a fit.")],
+    output: Output,
+    id: Ids = None,
+    config: Config = None,
+    assignments: Set = None,
+    overwrite: Overwrite = False,
+    fail_on_drift: Annotated[
+        bool, Option("--fail-on-drift", help="Exit with 3 on drift, after writing.")
+    ] = False,
+    json: Json = False,
+    verbose: Verbose = False,
+) -> None:
+    """Label new rows with a saved model, and measure drift."""
+    from spark_kmeans.cli import EXIT_DRIFT, running
+
+    job = running.Job(source, config, assignments or [], {"id": id}, verbose)
+    if running.score(job, model, output, overwrite, json) and fail_on_drift:
+        raise typer.Exit(EXIT_DRIFT)
+
+
+@app.command()
+def plot(folder: Folder) -> None:
+    """Draw the plots and the report from a fit's tables."""
+    from spark_kmeans.pipeline import amending
+    from spark_kmeans.storage import locate
+
+    place = locate(folder)
+    for name in amending.plot(place):
+        print(place / name)
+
+
+@app.command()
+def sql(
+    folder: Folder,
+    dialect: Annotated[str, Option(help="Any dialect of sqlglot.")] = "duckdb",
+    table: Annotated[str, Option(metavar="NAME", help="The table to label.")] = "input",
+) -> None:
+    """Print the model as a SELECT that adds `cluster`."""
+    from spark_kmeans.expressions.export import export
+    from spark_kmeans.publish.model import read_model
+    from spark_kmeans.storage import locate
+
+    model = read_model(locate(folder))
+    print(export(model, dialect, table))
+    if model.reading.query:
+        typer.echo("The table must have the columns that input.query gives.", err=True)
+
+
+@app.command()
+def rename(folder: Folder, names: Annotated[list[str], Argument(metavar="NUMBER=NAME...")]) -> None:
+    """Give clusters your own names, in the model, the tables and the report."""
+    from spark_kmeans.pipeline import amending
+    from spark_kmeans.storage import locate
+
+    pairs = [[part.strip() for part in text.partition("=")] for text in names]
+    for text, (number, _, name) in zip(names, pairs, strict=True):
+        if not number.isdecimal() or not name:
+            raise InputError(f"Cannot read {text!r}. Write NUMBER=NAME, such as 0=VIP.")
+    for number, name in amending.rename(
+        locate(folder), {int(n): name for n, _, name in pairs}
+    ).items():
+        print(f"{number}  {name}")

@@ -1,0 +1,107 @@
+"""Check the settings, start Spark, run a command and show its result."""
+
+import importlib
+import logging
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from spark_kmeans.config.load import Layer, build, from_assignments, from_keywords, from_toml
+from spark_kmeans.errors import InputError
+from spark_kmeans.spark.session import command_session, is_submitted
+from spark_kmeans.storage import locate
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+    from spark_kmeans.cli.terminal import Terminal
+
+
+@dataclass(frozen=True)
+class Job:
+    source: str
+    config: str | None
+    assignments: Sequence[str]
+    flags: Mapping[str, Any]
+    verbose: bool
+
+    def layers(self, spark: "SparkSession | None") -> list[Layer]:
+        """Without a session, a settings file that only Spark can reach is left out."""
+        given = [from_assignments(self.assignments), from_keywords(self.flags)]
+        if self.config is None:
+            return given
+        # A plain name is the driver's own file, as spark-submit --files leaves it.
+        file = locate(self.config) if _is_local(self.config) else None
+        if file is None or (is_submitted() and not file.exists()):
+            if spark is None:
+                return given
+            file = locate(self.config, spark)
+        if not file.is_file():
+            raise InputError(f"The settings file {file} does not exist. Check --config.")
+        return [from_toml(file.read(), str(file)), *given]
+
+
+def fit(job: Job, output: str, previous: str | None, overwrite: bool, as_json: bool) -> None:
+    with _started(job, "fitting") as (spark, terminal):
+        from spark_kmeans.cli import results
+        from spark_kmeans.pipeline.commands import fit_files
+
+        tables = fit_files(
+            spark, job.source, output, job.layers(spark), previous, overwrite, terminal
+        )
+        results.show(tables, str(locate(output, spark)), as_json)
+
+
+def dry_run(job: Job, previous: str | None) -> None:
+    with _started(job, "fitting") as (spark, terminal):
+        from spark_kmeans.pipeline import commands
+
+        print(commands.dry_run(spark, job.source, job.layers(spark), previous, terminal), end="")
+
+
+def score(job: Job, model: str, output: str, overwrite: bool, as_json: bool) -> bool:
+    """Return whether the batch has drifted."""
+    with _started(job, "scoring") as (spark, terminal):
+        from spark_kmeans.cli import results
+        from spark_kmeans.pipeline.commands import score_files
+
+        tables = score_files(
+            spark, job.source, model, output, job.layers(spark), overwrite, terminal
+        )
+        results.show(tables, str(locate(output, spark)), as_json)
+    return bool(tables["run"].is_drifted[0])
+
+
+@contextmanager
+def _started(job: Job, pipeline: str) -> Iterator[tuple["SparkSession", "Terminal"]]:
+    settings = build(*job.layers(None))
+    from spark_kmeans.cli.terminal import Terminal
+
+    terminal = Terminal()
+    with ExitStack() as stack:
+        if not job.verbose:
+            stack.enter_context(warnings.catch_warnings(action="ignore"))
+            logging.disable()
+            stack.callback(logging.disable, logging.NOTSET)
+        with terminal.stage("start"):
+            needs_catalog = job.source.startswith("table:") or settings.output.table is not None
+            session = command_session(_local_bytes(job.source), job.verbose, needs_catalog)
+            spark = stack.enter_context(session)
+            importlib.import_module(f"spark_kmeans.pipeline.{pipeline}")
+        yield spark, terminal
+
+
+def _is_local(path: str) -> bool:
+    return ":/" not in path or path.startswith("file:")
+
+
+def _local_bytes(source: str) -> int | None:
+    """The input's size, if it can be known before Spark starts."""
+    if not _is_local(source) or source.startswith(("table:", "jdbc:")):
+        return None
+    files = [file for match in locate(source).glob() for file in match.files()]
+    return sum(
+        file.size * (5 if file.location.name.endswith((".gz", ".bz2")) else 1) for file in files
+    )

@@ -1,0 +1,1 @@
+"""Say what the clusters are: totals, profiles, names, rules and drift."""

@@ -1,0 +1,53 @@
+"""The tables about clusters: clusters and migration."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from spark_kmeans.describe.totals import Sizes, Totals
+from spark_kmeans.expressions.nodes import Node
+from spark_kmeans.model.saved import Geometry
+
+
+def sizes_table(geometry: Geometry, sizes: Sizes) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "cluster": geometry.clusters,
+            "name": geometry.names.values(),
+            "size": sizes.rows,
+            "share": sizes.rows / max(sizes.rows.sum(), 1),
+            "wcss": sizes.wcss,
+            "outliers": sizes.outliers,
+        }
+    )
+
+
+def clusters_table(
+    geometry: Geometry, totals: Totals, rules: Sequence[Node], estimates: pd.DataFrame
+) -> pd.DataFrame:
+    """`estimates` are the sample's figures, by the centre's position."""
+    hits = totals.rule_hits.diagonal()
+    return (
+        sizes_table(geometry, totals.sizes)
+        .join(estimates)
+        .assign(
+            rule=[rule.sql() for rule in rules],
+            rule_precision=hits / totals.rule_hits.sum(axis=0).clip(1),
+            rule_recall=hits / totals.sizes.rows.clip(1),
+        )
+    )
+
+
+def migration_table(geometry: Geometry, previous: Geometry, totals: Totals) -> pd.DataFrame:
+    assert totals.shared is not None
+    rows = totals.shared.sum(axis=2)
+    new, old = np.nonzero(rows)
+    table = pd.DataFrame(
+        {
+            "previous_cluster": np.array(previous.clusters)[old],
+            "cluster": np.array(geometry.clusters)[new],
+            "rows": rows[new, old],
+        }
+    )
+    return table.assign(previous_name=table.previous_cluster.map(previous.names))

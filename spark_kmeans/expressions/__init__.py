@@ -1,0 +1,1 @@
+"""The model as SQL expressions, shared by fitting, scoring and the SQL export."""

@@ -1,0 +1,69 @@
+"""The model as one SELECT for another engine."""
+
+from sqlglot import Dialects, ErrorLevel, exp
+from sqlglot.errors import SqlglotError
+
+from spark_kmeans.errors import InputError, did_you_mean
+from spark_kmeans.expressions.features import encode
+from spark_kmeans.expressions.nearest import FIRST, nearest
+from spark_kmeans.expressions.nodes import Node, Stage, case, column, without_variables
+from spark_kmeans.expressions.values import Source, Values
+from spark_kmeans.model.saved import SavedModel
+
+# These can leave working columns out of `*`. The others get them in a subquery, which not every
+# warehouse can run.
+_STAR_EXCEPT = {"bigquery", "clickhouse", "databricks", "duckdb", "snowflake"}
+
+
+def export(model: SavedModel, dialect: str, table: str) -> str:
+    """Return a query for all columns of `table`, and `cluster`."""
+    known = [each.value for each in Dialects if each.value]
+    if dialect not in known:
+        raise InputError(f"--dialect cannot be {dialect!r}. {did_you_mean(dialect, known)}")
+    kinds = dict.fromkeys(model.reading.conditions, "text")
+    kinds |= {field.column: field.kind for field in model.plan.inputs}
+    sources = {name: Source(model.reading.renamed.get(name, name), kinds[name]) for name in kinds}
+    try:
+        stages = encode(model.plan, Values(sources, dialect)) + nearest(model, dialect)
+        cluster = case(enumerate(model.clusters), of=column(FIRST))
+        shape = _nested if dialect in _STAR_EXCEPT else _correlated
+        query = shape(stages, cluster, _table(table, dialect))
+        sql = query.sql(dialect, pretty=True, unsupported_level=ErrorLevel.RAISE)
+    except SqlglotError as error:
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"Cannot write this model for {dialect}: {reason}") from None
+    return without_variables(sql) if dialect in ("spark", "databricks") else sql
+
+
+def _table(name: str, dialect: str) -> Node:
+    try:
+        return exp.to_table(name, dialect=dialect)
+    except SqlglotError:  # not a dotted name, so one that needs quotes
+        return exp.Table(this=column(name).this)
+
+
+def _nested(stages: list[Stage], cluster: Node, table: Node) -> Node:
+    working = [column(name) for stage in stages for name in stage]
+    return _select([exp.Star(except_=working), _named(cluster)], _stacked(stages, table))
+
+
+def _correlated(stages: list[Stage], cluster: Node, table: Node) -> Node:
+    inner = _select([cluster], _stacked(stages, None))
+    return _select([exp.Star(), _named(exp.Subquery(this=inner))], table)
+
+
+def _stacked(stages: list[Stage], source: Node) -> Node:
+    for depth, stage in enumerate(stages):
+        added = [_named(value, name) for name, value in stage.items()]
+        query = _select([exp.Star(), *added] if source else added, source)
+        source = query.subquery(f"step{depth + 1}", copy=False)
+    return source
+
+
+def _select(columns: list[Node], source: Node) -> Node:
+    query = exp.Select(expressions=columns)
+    return query.from_(source, copy=False) if source else query
+
+
+def _named(value: Node, name: str = "cluster") -> Node:
+    return exp.Alias(this=value, alias=column(name).this)

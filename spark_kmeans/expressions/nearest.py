@@ -1,0 +1,111 @@
+"""The nearest centres of an encoded row, as column expressions."""
+
+import numpy as np
+
+from spark_kmeans.expressions.features import PREFIX, coordinates, encoded_names, linear, names
+from spark_kmeans.expressions.nodes import (
+    Node,
+    Stage,
+    all_of,
+    call,
+    case,
+    cast,
+    column,
+    equal,
+    least,
+    negate,
+    pick,
+    plus,
+    times,
+    when,
+)
+from spark_kmeans.model.plan import Number, Plan
+from spark_kmeans.model.saved import Geometry
+
+# Positions among the centres, and squared distances.
+FIRST, SECOND = f"{PREFIX}first", f"{PREFIX}second"
+FIRST_COST, SECOND_COST = f"{PREFIX}first_cost", f"{PREFIX}second_cost"
+_BEST, _NEXT_BEST, _NORM = f"{PREFIX}best", f"{PREFIX}next_best", f"{PREFIX}norm"
+
+
+def nearest(geometry: Geometry, dialect: str = "spark") -> list[Stage]:
+    """End in FIRST. As |x - c|² = |x|² + |c|² - 2 x·c, each centre costs one dot product."""
+    space, placed = _space(geometry, dialect)
+    centres = geometry.coordinates - _origin(geometry)
+    scores = names("score", len(centres))
+    return [
+        placed,
+        {
+            name: linear(space, list(placed), -2 * centre, centre @ centre, dialect)
+            for name, centre in zip(scores, centres, strict=True)
+        },
+        {_BEST: least(list(map(column, scores)))},
+        {FIRST: case((equal(column(name), column(_BEST)), i) for i, name in enumerate(scores))},
+    ]
+
+
+def nearest_two(geometry: Geometry) -> list[Stage]:
+    """Also give SECOND and both costs."""
+    stages = nearest(geometry)
+    space, placed = _space(geometry, "spark")
+    others = [
+        when(negate(equal(column(FIRST), i)), column(name)) for i, name in enumerate(stages[1])
+    ]
+    is_second = (
+        all_of(negate(equal(column(FIRST), i)), equal(column(name), column(_NEXT_BEST)))
+        for i, name in enumerate(stages[1])
+    )
+    return [
+        *stages,
+        {_NEXT_BEST: least(others), _NORM: _squared_norm(space, list(placed))},
+        {
+            SECOND: case((condition, i) for i, condition in enumerate(is_second)),
+            # Rounding can leave a row that sits on its centre just below zero.
+            FIRST_COST: call("ABS", plus(column(_NORM), column(_BEST))),
+            SECOND_COST: call("ABS", plus(column(_NORM), column(_NEXT_BEST))),
+        },
+    ]
+
+
+def farthest_number(geometry: Geometry) -> Node:
+    """The position of the number in which a row is farthest from its centre."""
+    plan = geometry.plan
+    centres = plan.unproject(geometry.coordinates)[:, : len(plan.numbers)]
+    gaps = [
+        call("ABS", plus(column(name), pick((-values).tolist(), column(FIRST))))
+        for name, values in zip(encoded_names(plan), centres.T, strict=False)
+    ]
+    every = call("array", *gaps)
+    return cast(plus(call("array_position", every, call("array_max", every)), -1), "int")
+
+
+def _origin(geometry: Geometry) -> np.ndarray:
+    """Unscaled values near 1e9 would swamp small distances, so numbers count from a centre."""
+    origin = geometry.coordinates[0]
+    if geometry.plan.pca is None:
+        origin[len(geometry.plan.numbers) :] = 0
+    return origin
+
+
+def _space(geometry: Geometry, dialect: str) -> tuple[Plan, Stage]:
+    """One column for each axis or category of the centres' space, and a plan of their layout."""
+    plan, origin = geometry.plan, _origin(geometry).tolist()
+    if plan.pca:
+        axes, codes = coordinates(plan, dialect), []
+        plan = Plan(numbers=tuple(Number(column="", kind="number") for _ in axes))
+    else:
+        encoded = list(map(column, encoded_names(plan)))
+        axes, codes = encoded[: len(plan.numbers)], encoded[len(plan.numbers) :]
+    placed = [plus(axis, -start) for axis, start in zip(axes, origin, strict=False)] + codes
+    return plan, dict(zip(names("axis", len(placed)), placed, strict=True))
+
+
+def _squared_norm(space: Plan, inputs: list[str]) -> Node:
+    numbers, codes = inputs[: len(space.numbers)], inputs[len(space.numbers) :]
+    return plus(
+        *(times(column(name), column(name)) for name in numbers),
+        *(
+            pick((category.encoding() ** 2).sum(axis=1).tolist(), column(name))
+            for category, name in zip(space.categories, codes, strict=True)
+        ),
+    )

@@ -1,0 +1,126 @@
+"""Short constructors for sqlglot's syntax tree, which quotes names and text for any dialect.
+
+Spark parses a whole projection in one call, where the Column API pays a round trip to the JVM for
+every operator. The constructors never copy, so large models stay quick to build.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlglot import exp
+
+Node = Any  # an exp.Expression
+Stage = dict[str, Node]  # new columns by name, computed from those of earlier stages
+
+
+def column(name: str) -> Node:
+    return exp.Column(this=exp.Identifier(this=name, quoted=True))
+
+
+def node(value: Any) -> Node:
+    """Make a literal of a Python value. The exponent makes engines read a float as a double."""
+    if value is None:
+        return exp.Null()
+    if isinstance(value, bool):
+        return exp.Boolean(this=value)
+    if isinstance(value, str):
+        return exp.Literal(this=value, is_string=True)
+    if isinstance(value, int | float):
+        digits = str(value) if isinstance(value, int) else repr(float(value))
+        suffix = "e0" if isinstance(value, float) and "e" not in digits else ""
+        return exp.Literal(this=digits + suffix, is_string=False)
+    return value
+
+
+def call(function: str, *arguments: Any) -> Node:
+    """Call a function by its name, which is not translated between dialects."""
+    return exp.Anonymous(this=function, expressions=list(map(node, arguments)))
+
+
+def verbatim(spark_sql: str) -> Node:
+    return exp.Paren(this=exp.Var(this=spark_sql))
+
+
+def cast(value: Node, to: str, *, or_null: bool = False) -> Node:
+    kind = exp.TryCast if or_null else exp.Cast
+    return kind(this=value, to=exp.DataType.build(to))
+
+
+def case(branches: Iterable[tuple[Any, Any]], default: Any = None, of: Node = None) -> Node:
+    ifs = [exp.If(this=node(when), true=node(then)) for when, then in branches]
+    if not ifs:
+        return node(default)
+    return exp.Case(this=of, ifs=ifs, default=None if default is None else node(default))
+
+
+def when(condition: Node, value: Any, otherwise: Any = None) -> Node:
+    return case([(condition, value)], otherwise)
+
+
+def is_null(value: Node) -> Node:
+    return exp.Is(this=value, expression=exp.Null())
+
+
+def negate(condition: Node) -> Node:
+    return exp.Not(this=exp.Paren(this=condition))
+
+
+def is_in(value: Node, choices: Iterable[Any]) -> Node:
+    return exp.In(this=value, expressions=list(map(node, choices)))
+
+
+def equal(left: Any, right: Any) -> Node:
+    return exp.EQ(this=node(left), expression=node(right))
+
+
+def less(left: Any, right: Any) -> Node:
+    return exp.LT(this=node(left), expression=node(right))
+
+
+def times(left: Any, right: Any) -> Node:
+    return exp.Mul(this=node(left), expression=node(right))
+
+
+def over(left: Any, right: Any) -> Node:
+    return exp.Paren(this=exp.Div(this=node(left), expression=node(right), typed=True))
+
+
+def plus(*terms: Any) -> Node:
+    return _balanced(exp.Add, terms)
+
+
+def all_of(*conditions: Node) -> Node:
+    return _balanced(exp.And, conditions)
+
+
+def any_of(*conditions: Node) -> Node:
+    return _balanced(exp.Or, conditions)
+
+
+def least(values: Sequence[Node]) -> Node:
+    return call("LEAST", *values) if len(values) > 1 else values[0]
+
+
+def pick(values: Sequence[Any], position: Node, dialect: str = "spark") -> Node:
+    """The value at a position that counts from 0; null for a null position."""
+    if dialect == "spark":  # a constant array costs no branches
+        return call("get", call("array", *values), position)
+    return case(enumerate(values), of=position)
+
+
+def to_spark(expression: Node) -> str:
+    return without_variables(expression.sql("spark", copy=False))
+
+
+def without_variables(sql: str) -> str:
+    """Spark would put settings and environment variables in place of ${...}, even inside text."""
+    return sql.replace("${", "$\\u007B")
+
+
+def _balanced(operator: Any, terms: Sequence[Any]) -> Node:
+    """A tree of depth log n: a chain of 1,000 terms would overflow the parsers' stacks."""
+    if len(terms) == 1:
+        return node(terms[0])
+    half = len(terms) // 2
+    left, right = _balanced(operator, terms[:half]), _balanced(operator, terms[half:])
+    return exp.Paren(this=operator(this=left, expression=right))

@@ -1,0 +1,148 @@
+"""Read a field from a table, whatever type its column has there."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlglot import exp, parse_one
+
+from spark_kmeans.errors import did_you_mean
+from spark_kmeans.expressions.nodes import (
+    Node,
+    call,
+    case,
+    cast,
+    column,
+    less,
+    negate,
+    node,
+    over,
+    plus,
+    times,
+    verbatim,
+    when,
+)
+from spark_kmeans.model.plan import DATE_KINDS, Category, Field, level_key
+
+LARGEST = 1e150  # beyond it a square overflows; like NaN and infinity, such a value is a gap
+TRUE_WORDS = ("true", "yes", "y", "t")
+FALSE_WORDS = ("false", "no", "n", "f")
+_DAY = 86_400.0
+
+
+class Source(NamedTuple):
+    name: str
+    kind: str
+
+
+@dataclass(frozen=True)
+class Values:
+    sources: Mapping[str, Source]  # by the field's column
+    dialect: str = "spark"
+
+    def find(self, name: str) -> Source | None:
+        """A batch may spell a column's name in another case."""
+        alike = (source for own, source in self.sources.items() if own.lower() == name.lower())
+        return self.sources.get(name) or next(alike, None)
+
+    def problems(self, fields: Iterable[Field]) -> dict[str, str]:
+        """By column: why this table cannot give its fields."""
+        problems = {}
+        for field in fields:
+            name, source = field.column, self.find(field.column)
+            if source is None:
+                hint = did_you_mean(name, self.sources)
+                problems[name] = f"The model needs the column {name!r}, which is missing. {hint}"
+            elif source.kind not in _readable_kinds(field):
+                was = "arrays" if field.index is not None else f"{field.kind} values"
+                problems[name] = (
+                    f"The column {name!r} held {was} when the model was fitted, but holds "
+                    f"{source.kind} values now. Convert it back."
+                )
+        return problems
+
+    def raw(self, field: Field) -> Node:
+        value = column(self._source(field).name)
+        if field.index is None:
+            return value
+        if self.dialect == "spark":
+            return call("get", value, field.index)
+        return exp.Bracket(this=value, expressions=[node(field.index)], offset=0, safe=True)
+
+    def number(self, field: Field) -> Node:
+        """A finite double, or null."""
+        value, kind = self.raw(field), self._source(field).kind
+        if kind == "boolean":
+            return case([(value, 1.0), (negate(value), 0.0)])
+        if kind in DATE_KINDS:
+            return self._days(value, kind)
+        double = cast(value, "double", or_null=kind == "text")
+        return when(less(call("ABS", double), LARGEST), double)
+
+    def text(self, field: Field) -> Node:
+        """Trimmed text, or null."""
+        value, kind = self.raw(field), self._source(field).kind
+        if kind in ("boolean", "number") and (words := _yes_and_no(field)):
+            return case([(1.0, words[0]), (0.0, words[1])], of=self.number(field))
+        text = value if kind == "text" else cast(value, "text")
+        return call("NULLIF", call("TRIM", text), "")
+
+    def key(self, field: Field) -> Node:
+        return call("LOWER", self.text(field)) if field.kind == "text" else self.number(field)
+
+    def condition(self, sql: str) -> Node:
+        """A user's Spark SQL condition."""
+        if self.dialect == "spark":
+            return verbatim(sql)
+        parsed = parse_one(sql, read="spark")
+        by_lower_case = {name.lower(): source.name for name, source in self.sources.items()}
+        for used in parsed.find_all(exp.Column):
+            used.set("this", column(by_lower_case.get(used.name.lower(), used.name)).this)
+        return exp.Paren(this=parsed)
+
+    def _source(self, field: Field) -> Source:
+        return self.find(field.column) or self.sources[field.column]
+
+    def _days(self, value: Node, kind: str) -> Node:
+        if self.dialect == "spark":
+            return _spark_days(value, kind)
+        if kind == "date":
+            return cast(exp.UnixDate(this=value), "double")
+        return over(cast(exp.TimeToUnix(this=value), "double"), _DAY)
+
+
+def level(value: str | float) -> Node:
+    """A level's key. The engine lowers it, since engines disagree on letters beyond ASCII."""
+    return call("LOWER", value) if isinstance(value, str) else node(value)
+
+
+def _readable_kinds(field: Field) -> tuple[str, ...]:
+    """Text is among them, since reading leaves a column with no values as text."""
+    if field.index is not None:
+        return ("array",)
+    if field.kind == "text":
+        return ("text", "number", "boolean", *DATE_KINDS)
+    return ("text", *DATE_KINDS) if field.kind in DATE_KINDS else ("text", "number", "boolean")
+
+
+def _spark_days(value: Node, kind: str) -> Node:
+    """Days since 1970, by functions that ignore the session's time zone."""
+    if kind == "timestamp":
+        return over(call("unix_micros", value), _DAY * 1e6)
+    days = cast(call("unix_date", cast(value, "date")), "double")
+    if kind == "date":
+        return days
+    seconds = plus(
+        times(call("hour", value), 3600.0),
+        times(call("minute", value), 60.0),
+        cast(call("date_part", "SECOND", value), "double"),
+    )
+    return plus(days, over(seconds, _DAY))
+
+
+def _yes_and_no(field: Field) -> tuple[str, str] | None:
+    """The words of a flag that was text in training, should a batch store it as true or 1."""
+    keys = {level_key(each) for each in field.levels} if isinstance(field, Category) else set()
+    return next(
+        (pair for pair in zip(TRUE_WORDS, FALSE_WORDS, strict=True) if {*pair} == keys), None
+    )

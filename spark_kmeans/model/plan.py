@@ -1,0 +1,192 @@
+"""The plan: how the columns of a table become the coordinates that k-means sees."""
+
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import BaseModel, ConfigDict, PositiveFloat, model_validator
+
+from spark_kmeans.model.tables import MISSING_LEVEL, OTHER_LEVEL
+
+# A `timestamp` is an instant; a `datetime` is a reading of the clock, with no time zone.
+Kind = Literal["number", "date", "timestamp", "datetime", "boolean", "text"]
+DATE_KINDS = ("date", "timestamp", "datetime")
+
+
+class Plain(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Field(Plain):
+    """One value of a row: a column, or one element of an array column.
+
+    Text is read as its trimmed, lower-case key; all else as a float, a date in days since 1970.
+    """
+
+    column: str
+    kind: Kind
+    index: int | None = None
+
+    @property
+    def name(self) -> str:
+        return self.column if self.index is None else f"{self.column}[{self.index}]"
+
+    def bare(self) -> "Field":
+        return Field(column=self.column, kind=self.kind, index=self.index)
+
+
+class Fill(Plain):
+    """What a gap becomes. The first fill of a feature that applies to the row is used."""
+
+    where: str | None = None  # a Spark SQL condition on the row as read
+    by: Field | None = None  # with `group`: applies to the rows that have that value
+    group: str | float | None = None
+    value: float | None  # for a category, the level's code; None drops the row
+
+
+class Number(Field):
+    """Encoded as (compress(value) - center) * factor."""
+
+    gap_code: float | None = None  # a value such as -999 that stands for a gap
+    fills: tuple[Fill, ...] = ()
+    log_unit: PositiveFloat | None = None
+    center: float = 0.0
+    factor: PositiveFloat = 1.0
+
+    def values(self, as_read: ArrayLike) -> np.ndarray:
+        """A copy in which the gap code is NaN."""
+        values = np.array(as_read, dtype=float)
+        if self.gap_code is not None:
+            values[values == self.gap_code] = np.nan
+        return values
+
+    def compress(self, values: np.ndarray) -> np.ndarray:
+        """A logarithm for large values that stays linear through zero."""
+        if self.log_unit is None:
+            return values
+        return np.sign(values) * np.log(1 + np.abs(values) / self.log_unit)
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        return (self.compress(values) - self.center) * self.factor
+
+    def decode(self, encoded: np.ndarray) -> np.ndarray:
+        values = encoded / self.factor + self.center
+        if self.log_unit is None:
+            return values
+        return np.sign(values) * np.expm1(np.abs(values)) * self.log_unit
+
+
+class Dummy(Plain):
+    """Encoded as ((1 if the row has this code, else 0) - center) * factor."""
+
+    code: int
+    center: float = 0.0
+    factor: PositiveFloat = 1.0
+
+
+class Category(Field):
+    """A row's code is its level's position; two more codes mean any other value, and a gap."""
+
+    levels: tuple[str | float, ...]
+    fills: tuple[Fill, ...] = ()
+    dummies: tuple[Dummy, ...] = ()
+
+    @property
+    def other(self) -> int:
+        return len(self.levels)
+
+    @property
+    def missing(self) -> int:
+        return len(self.levels) + 1
+
+    @property
+    def labels(self) -> list[str]:
+        """A name for every code."""
+        return [*map(self._label, self.levels), OTHER_LEVEL, MISSING_LEVEL]
+
+    def encoding(self) -> np.ndarray:
+        """The (codes, dummies) table whose rows are the encoded codes."""
+        codes, centers, factors = np.array([(d.code, d.center, d.factor) for d in self.dummies]).T
+        return ((np.arange(self.missing + 1)[:, None] == codes) - centers) * factors
+
+    def shares(self, encoded: np.ndarray) -> np.ndarray:
+        """From the dummies' encoded means to the shares of their levels."""
+        return encoded / [d.factor for d in self.dummies] + [d.center for d in self.dummies]
+
+    def _label(self, level: str | float) -> str:
+        if isinstance(level, str):
+            return level
+        return str(bool(level)).lower() if self.kind == "boolean" else f"{level:.15g}"
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        codes = [dummy.code for dummy in self.dummies] + [fill.value or 0 for fill in self.fills]
+        if any(code not in range(self.missing + 1) for code in map(int, codes)):
+            raise ValueError(f"{self.name} refers to a level that it does not have")
+        if any(isinstance(level, str) != (self.kind == "text") for level in self.levels):
+            raise ValueError(f"the levels of {self.name} are not of its kind")
+        return self
+
+
+class Projection(Plain):
+    """Principal components: coordinates = components @ (features - mean)."""
+
+    mean: tuple[float, ...]
+    components: tuple[tuple[float, ...], ...]
+
+
+class Plan(Plain):
+    """Features are the numbers, then each category's dummies."""
+
+    numbers: tuple[Number, ...]
+    categories: tuple[Category, ...] = ()
+    pca: Projection | None = None
+
+    @property
+    def fields(self) -> tuple[Number | Category, ...]:
+        return (*self.numbers, *self.categories)
+
+    @property
+    def inputs(self) -> list[Field]:
+        """All that is read from a row: the fields, and the groups of their fills."""
+        groups = [fill.by for field in self.fields for fill in field.fills if fill.by]
+        return list(dict.fromkeys(field.bare() for field in (*self.fields, *groups)))
+
+    @property
+    def blocks(self) -> list[slice]:
+        """Where each category's dummies lie among the features."""
+        ends = np.cumsum([len(self.numbers)] + [len(c.dummies) for c in self.categories]).tolist()
+        return list(map(slice, ends, ends[1:]))
+
+    @property
+    def width(self) -> int:
+        return len(self.numbers) + sum(len(category.dummies) for category in self.categories)
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.pca.components) if self.pca else self.width
+
+    def project(self, features: np.ndarray) -> np.ndarray:
+        """Map (n, width) features to (n, dimensions) coordinates."""
+        if self.pca is None:
+            return features
+        return (features - self.pca.mean) @ np.array(self.pca.components).T
+
+    def unproject(self, coordinates: np.ndarray) -> np.ndarray:
+        if self.pca is None:
+            return coordinates
+        return coordinates @ np.array(self.pca.components) + self.pca.mean
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        rows = (self.pca.mean, *self.pca.components) if self.pca else ()
+        if any(len(row) != self.width for row in rows):
+            raise ValueError("the principal components do not match the features")
+        if not all(category.dummies for category in self.categories):
+            raise ValueError("a category has no dummies")
+        return self
+
+
+def level_key(level: str | float) -> str | float:
+    """Spellings with the same key are one level."""
+    return level.strip(" ").lower() if isinstance(level, str) else level

@@ -1,0 +1,134 @@
+"""What `model.json` holds: all that scoring, the SQL export and a later refit need."""
+
+import json
+from typing import Literal, Self
+
+import numpy as np
+import pydantic
+
+from spark_kmeans.config.settings import Columns, Prepare
+from spark_kmeans.errors import InputError
+from spark_kmeans.model.plan import Plain, Plan
+
+MODEL_FILE = "model.json"
+FORMAT_VERSION = 1
+
+
+class Centre(Plain):
+    cluster: pydantic.NonNegativeInt
+    name: str = ""
+    coordinates: tuple[float, ...]
+
+
+class Geometry(Plain):
+    """All that decides a row's label. A tie goes to the centre listed first."""
+
+    plan: Plan
+    centres: tuple[Centre, ...] = pydantic.Field(min_length=1)
+    outlier_distance: pydantic.NonNegativeFloat | None = None
+
+    @classmethod
+    def of(cls, plan: Plan, coordinates: np.ndarray, outlier_distance: float | None = None) -> Self:
+        """Number the (k, d) centres by their position."""
+        centres = [Centre(cluster=i, coordinates=row) for i, row in enumerate(coordinates.tolist())]
+        return cls(plan=plan, centres=tuple(centres), outlier_distance=outlier_distance)
+
+    @property
+    def coordinates(self) -> np.ndarray:
+        return np.array([centre.coordinates for centre in self.centres])
+
+    @property
+    def clusters(self) -> list[int]:
+        return [centre.cluster for centre in self.centres]
+
+    @property
+    def names(self) -> dict[int, str]:
+        return {centre.cluster: centre.name for centre in self.centres}
+
+    def with_names(self, names: dict[int, str]) -> Self:
+        centres = [
+            c.model_copy(update={"name": names.get(c.cluster, c.name)}) for c in self.centres
+        ]
+        return self.model_copy(update={"centres": tuple(centres)})
+
+    @pydantic.model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if any(len(centre.coordinates) != self.plan.dimensions for centre in self.centres):
+            raise ValueError("a centre does not match the features")
+        if len(set(self.clusters)) < len(self.clusters):
+            raise ValueError("a cluster number is used twice")
+        return self
+
+
+class Histogram(Plain):
+    """Counts by bin for a number, with the gaps last; by code for a category."""
+
+    edges: tuple[float, ...] = ()
+    counts: tuple[pydantic.NonNegativeInt, ...]
+
+
+class Baseline(Plain):
+    """How the training table looked, to measure drift against."""
+
+    fields: tuple[Histogram, ...]  # one for each of the plan's fields
+    sizes: tuple[pydantic.NonNegativeInt, ...]  # one for each centre
+    spreads: tuple[pydantic.NonNegativeFloat, ...]  # the mean squared distance from each
+    mean_distance: float  # of the rows that are not outliers
+    outlier_share: float
+
+
+class Reading(Plain):
+    """How the training table was read, for what a small batch leaves open."""
+
+    styles: dict[str, str] = {}  # a column's decimal mark or date order
+    missing: tuple[str, ...] = ()
+    query: str | None = None
+    renamed: dict[str, str] = {}  # a column's name in the input, where it differs
+    conditions: tuple[str, ...] = ()  # the columns that the fills' conditions read
+
+
+class SavedModel(Geometry):
+    format_version: Literal[1] = 1
+    run_id: str
+    retired: tuple[int, ...] = ()
+    baseline: Baseline
+    reading: Reading
+    columns: Columns
+    prepare: Prepare
+
+    def to_bytes(self) -> bytes:
+        content = self.model_dump(mode="json")
+        content = {"format_version": content.pop("format_version"), **content}
+        return json.dumps(content, indent=1, ensure_ascii=False).encode() + b"\n"
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str = MODEL_FILE) -> Self:
+        remedy = "Restore it from a copy, or fit again."
+        try:
+            content = json.loads(data)
+            version = content["format_version"]
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{name} is damaged: it is not a model's JSON. {remedy}") from None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InputError(
+                f"{name} has format version {version}, which is newer than this release reads "
+                f"({FORMAT_VERSION}). Upgrade spark-kmeans."
+            )
+        try:
+            return cls.model_validate(content)
+        except pydantic.ValidationError as error:
+            problem = error.errors()[0]
+            place = ".".join(map(str, problem["loc"])) or "model"
+            raise InputError(f"{name} is damaged: {place}: {problem['msg']}. {remedy}") from None
+
+    @pydantic.model_validator(mode="after")
+    def _has_a_matching_baseline(self) -> Self:
+        numbers = self.baseline.fields[: len(self.plan.numbers)]
+        bins = [len(histogram.edges) + 2 for histogram in numbers]
+        bins += [category.missing + 1 for category in self.plan.categories]
+        counts = [len(histogram.counts) for histogram in self.baseline.fields]
+        if counts != bins or {len(self.baseline.sizes), len(self.baseline.spreads)} != {
+            len(self.centres)
+        }:
+            raise ValueError("the baseline does not match the features and centres")
+        return self

@@ -1,0 +1,1 @@
+"""The stages, wired into what users call."""

@@ -1,0 +1,64 @@
+"""Commands that work on a finished output, with no Spark: plot and rename."""
+
+from collections.abc import Mapping
+
+import pyarrow as pa
+
+from spark_kmeans.errors import InputError, listing
+from spark_kmeans.model.saved import MODEL_FILE
+from spark_kmeans.publish.model import read_model
+from spark_kmeans.publish.tables import as_pandas, read_tables, write_tables
+from spark_kmeans.storage import Location
+from spark_kmeans.storage.output import Manifest, Stage, amended
+
+
+def plot(folder: Location) -> list[str]:
+    """Draw the plots and the report again, and return their names."""
+    with amended(folder) as stage:
+        return _draw(stage, read_tables(folder, _fit_manifest(stage, folder)))
+
+
+def rename(folder: Location, names: Mapping[int, str]) -> dict[int, str]:
+    """Give clusters new names in the model, the tables and the report, and return all names."""
+    with amended(folder) as stage:
+        manifest, model = _fit_manifest(stage, folder), read_model(folder)
+        if unknown := sorted(set(names) - set(model.clusters)):
+            raise InputError(
+                f"There is no cluster {listing(unknown)}. "
+                f"Choose from: {listing(sorted(model.clusters), 40)}."
+            )
+        model = model.with_names(dict(names))
+        given = list(model.names.values())
+        if shared := sorted({name for name in given if given.count(name) > 1}):
+            raise InputError(
+                f"Two clusters would be called {listing(shared)}. Give each its own name."
+            )
+
+        tables = read_tables(folder, manifest)
+        clusters = tables["clusters"]
+        renamed = pa.array(
+            [model.names[number] for number in clusters["cluster"].to_pylist()], pa.string()
+        )
+        tables["clusters"] = clusters.set_column(
+            clusters.column_names.index("name"), "name", renamed
+        )
+        write_tables(stage, {"clusters": tables["clusters"]})
+        stage.write(MODEL_FILE, model.to_bytes())
+        if "report.html" in manifest.files:
+            _draw(stage, tables)
+    return dict(sorted(model.names.items()))
+
+
+def _fit_manifest(stage: Stage, folder: Location) -> Manifest:
+    if stage.previous is None or stage.previous.command != "fit":
+        raise InputError(f"{folder} is the output of `score`. Give the folder that `fit` wrote.")
+    return stage.previous
+
+
+def _draw(stage: Stage, tables: Mapping[str, pa.Table]) -> list[str]:
+    from spark_kmeans.report import render  # loads matplotlib
+
+    files = render(as_pandas(tables))
+    for name, data in files.items():
+        stage.write(name, data)
+    return list(files)

@@ -1,0 +1,127 @@
+"""`fit` and `score` from a path to a folder, for the command and for spark-submit."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+
+import pandas as pd
+from py4j.protocol import Py4JError
+from pyspark.sql import DataFrame, SparkSession
+
+from spark_kmeans.config.load import Layer, build
+from spark_kmeans.config.settings import Settings
+from spark_kmeans.pipeline.failures import explained
+from spark_kmeans.pipeline.inherit import inherited
+from spark_kmeans.pipeline.progress import Progress
+from spark_kmeans.pipeline.saving import publishing, stage_fit
+from spark_kmeans.publish.labels import copied_columns, write_labels
+from spark_kmeans.publish.model import read_model
+from spark_kmeans.publish.tables import as_pandas, write_tables
+from spark_kmeans.read.sources import Source
+from spark_kmeans.read.table import Table
+from spark_kmeans.spark.frames import kinds, working_defaults
+from spark_kmeans.storage import locate
+
+Tables = dict[str, pd.DataFrame]
+
+
+def fit_files(
+    spark: SparkSession,
+    path: str,
+    output: str,
+    layers: Sequence[Layer],
+    previous: str | None,
+    overwrite: bool,
+    progress: Progress,
+) -> Tables:
+    from spark_kmeans.pipeline.fitting import fit
+
+    earlier = read_model(locate(previous, spark)) if previous else None
+    settings, folder = build(inherited(earlier), *layers), locate(output, spark)
+    with (
+        _reading(spark, path, settings) as (source, caches),
+        publishing(
+            spark, folder, "fit", progress.run_id, settings, overwrite, source.places(), path
+        ) as stage,
+        _cancelled_on_error(spark),
+    ):
+        outcome = fit(source.open, settings, earlier, progress, caches)
+        stage_fit(stage, outcome, path)
+    return as_pandas(outcome.tables(path))
+
+
+def dry_run(
+    spark: SparkSession,
+    path: str,
+    layers: Sequence[Layer],
+    previous: str | None,
+    progress: Progress,
+) -> str:
+    from spark_kmeans.pipeline.fitting import read_and_prepare
+    from spark_kmeans.prepare.explain import as_toml
+
+    settings = build(inherited(read_model(locate(previous, spark)) if previous else None), *layers)
+    with _reading(spark, path, settings) as (source, caches):
+        table, prepared = read_and_prepare(source.open, settings, progress, caches)
+    return as_toml(prepared, kinds(table.frame), settings)
+
+
+def score_files(
+    spark: SparkSession,
+    path: str,
+    model_path: str,
+    output: str,
+    layers: Sequence[Layer],
+    overwrite: bool,
+    progress: Progress,
+) -> Tables:
+    from spark_kmeans.pipeline.scoring import score
+
+    settings, place, folder = build(*layers), locate(model_path, spark), locate(output, spark)
+    model = read_model(place)
+    with (
+        _reading(spark, path, settings) as (source, caches),
+        publishing(
+            spark,
+            folder,
+            "score",
+            progress.run_id,
+            settings,
+            overwrite,
+            [*source.places(), place],
+            path,
+        ) as stage,
+        _cancelled_on_error(spark),
+    ):
+
+        def write(labels: DataFrame, table: Table) -> DataFrame:
+            copied = copied_columns(
+                labels, settings.output, settings.columns.id or model.columns.id, table.renamed
+            )
+            written = write_labels(stage, labels, copied)
+            is_whole = settings.output.columns == ("all",) and all(
+                f.index is None for f in model.plan.fields
+            )
+            return spark.read.parquet(written.spark_pattern) if is_whole else labels
+
+        tables = score(source.open, model, settings, progress, caches, write).tables(path)
+        write_tables(stage, tables)
+    return as_pandas(tables)
+
+
+@contextmanager
+def _reading(
+    spark: SparkSession, path: str, settings: Settings
+) -> Iterator[tuple[Source, ExitStack]]:
+    with explained(path, settings.input.options), working_defaults(spark), ExitStack() as caches:
+        yield Source.find(spark, path, settings.input), caches
+
+
+@contextmanager
+def _cancelled_on_error(spark: SparkSession) -> Iterator[None]:
+    """Tasks must stop writing before their staging folder is removed."""
+    try:
+        yield
+    except BaseException:
+        with suppress(Py4JError, OSError):
+            spark.sparkContext.cancelAllJobs()
+        raise

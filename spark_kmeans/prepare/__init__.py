@@ -1,0 +1,1 @@
+"""Learn from the sample how columns become features."""

@@ -1,0 +1,1 @@
+"""Turn results into the files of an output folder."""

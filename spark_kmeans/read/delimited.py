@@ -1,0 +1,197 @@
+"""CSV and its kin, read by Spark as text, with every flawed row marked."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import types as T
+from sqlglot import exp
+
+from spark_kmeans.config.settings import Input
+from spark_kmeans.errors import InputError, listing
+from spark_kmeans.expressions.nodes import (
+    Node,
+    all_of,
+    any_of,
+    call,
+    case,
+    column,
+    equal,
+    is_null,
+    negate,
+    plus,
+    times,
+)
+from spark_kmeans.read import raw
+from spark_kmeans.read.files import Files, spread
+from spark_kmeans.read.formats import trimmed
+from spark_kmeans.read.layout import Layout, find_layout, is_packed
+from spark_kmeans.read.names import usable
+from spark_kmeans.spark.frames import select
+from spark_kmeans.storage import File
+
+_LINE = "_sk_line"  # Spark fills it for a row whose fields are too many or too few
+_SPARE_FIELDS = 8
+_JAVA_ENCODINGS = {
+    "cp1252": "windows-1252",
+    "utf-8-sig": "utf-8",
+    "utf-16-le": "utf-16le",
+    "utf-16-be": "utf-16be",
+}
+
+
+def read_delimited(spark: SparkSession, files: Files, settings: Input, multiline: bool) -> raw.Raw:
+    """`multiline` allows line breaks in quotes though the head has none; it forbids splitting."""
+    groups = _grouped(files.files, settings)
+    first = next(iter(groups))
+    names = usable(first.names)
+    frames = []
+    for layout, members in groups.items():
+        order = _order(layout, names, members[0][0], files.files[0])
+        frames.append(_read(spark, files, members, order, settings, multiline))
+    frame = reduce(lambda left, right: left.union(right), frames)
+    if multiline or any(_is_unsplittable(layout) for layout in groups) or is_packed(files.files[0]):
+        frame = spread(frame, files)
+    partitions = frame.columns[len(names) : -2]
+    return raw.Raw(
+        frame,
+        names=[*first.names, *partitions],
+        head=first.rows,
+        separator=first.dialect.separator,
+        is_costly=True,
+    )
+
+
+def _grouped(files: Sequence[File], settings: Input) -> dict[Layout, list[tuple[File, Layout]]]:
+    groups: dict[Layout, list[tuple[File, Layout]]] = defaultdict(list)
+    for file in files:
+        layout = find_layout(file, settings, like=next(iter(groups), None))
+        if layout.names:
+            # One file's rows are enough for each group.
+            groups[layout].append((file, replace(layout, rows=[]) if groups[layout] else layout))
+    if not groups:
+        raise InputError(f"{files[0].location} has no usable rows: it is blank. Export it again.")
+    return groups
+
+
+def _order(layout: Layout, names: list[str], file: File, first: File) -> list[int | None]:
+    """Where this file has each of the first file's columns. Spark would go by position."""
+    own = {name.lower(): i for i, name in enumerate(usable(layout.names))}
+    differing = own.keys() ^ {name.lower() for name in names}
+    unnamed = {name for name in differing if name.startswith("unnamed: ")}
+    has_extra = any(
+        row[own[n] : own[n] + 1] not in ((), ("",))
+        for n in unnamed & own.keys()
+        for row in layout.rows
+    )
+    if differing - unnamed or has_extra:
+        raise InputError(
+            f"{file.location} and {first.location} have different columns: "
+            f"{listing(sorted(differing))} are in only one of them. Give files of one table."
+        )
+    return [own.get(name.lower()) for name in names]
+
+
+def _is_unsplittable(layout: Layout) -> bool:
+    return layout.has_line_breaks or layout.encoding.startswith(("utf-16", "utf-32"))
+
+
+def _read(
+    spark: SparkSession,
+    files: Files,
+    members: list[tuple[File, Layout]],
+    order: list[int | None],
+    settings: Input,
+    multiline: bool,
+) -> DataFrame:
+    layout = members[0][1]
+    cells = [f"_sk_cell{i}" for i in range(len(layout.names))]
+    dialect = {
+        "sep": layout.dialect.separator,
+        "quote": layout.dialect.quote,
+        "escape": layout.dialect.escape,
+        "ignoreLeadingWhiteSpace": "true",
+        "ignoreTrailingWhiteSpace": "true",
+    }
+    options = {
+        **dialect,
+        "encoding": _JAVA_ENCODINGS.get(layout.encoding, layout.encoding),
+        "multiLine": str(multiline or _is_unsplittable(layout)),
+        **files.options,
+        **settings.options,
+        "header": str(layout.skips_first_line),
+        "mode": "PERMISSIVE",
+        "columnNameOfCorruptRecord": _LINE,
+    }
+    schema = T.StructType([T.StructField(name, T.StringType()) for name in [*cells, _LINE]])
+    paths = [file.location.spark_pattern for file, _ in members]
+    frame = spark.read.options(**options).schema(schema).csv(paths)
+
+    values = list(map(column, cells))
+    not_data = {row for _, each in members for row in each.not_data}
+    is_sure = all(each.is_encoding_sure for _, each in members)
+    return select(
+        frame,
+        {
+            f"_sk_column{n}": call("string", None) if i is None else values[i]
+            for n, i in enumerate(order)
+        }
+        | {name: column(name) for name in frame.columns[len(cells) + 1 :]}
+        | {
+            raw.FLAW: _flaw(values, not_data, dialect, is_sure),
+            raw.FLAWED_TEXT: call(
+                "coalesce", column(_LINE), call("concat_ws", dialect["sep"], *values)
+            ),
+        },
+    )
+
+
+def _flaw(
+    cells: list[Node],
+    not_data: set[tuple[str, ...]],
+    dialect: dict[str, str],
+    is_encoding_sure: bool,
+) -> Node:
+    line = column(_LINE)
+    is_blank = equal(trimmed(call("coalesce", *cells, "")), "")
+    is_blank = all_of(is_blank, equal(trimmed(call("concat_ws", "", *cells)), ""))
+    flaws = [(any_of(is_blank, *(_is_row(cells, row) for row in sorted(not_data))), raw.NOT_DATA)]
+    if not is_encoding_sure:
+        flaws.append((any_of(*(call("contains", cell, "\ufffd") for cell in cells)), raw.UNDECODED))
+    quotes = plus(
+        call("length", line), times(call("length", call("replace", line, dialect["quote"], "")), -1)
+    )
+    fields = _fields(line, len(cells) + _SPARE_FIELDS, dialect)
+    extra = [_member(fields, i) for i in range(len(cells), len(cells) + _SPARE_FIELDS)]
+    return case(
+        [
+            *flaws,
+            (is_null(line), None),
+            (equal(call("pmod", quotes, 2), 1), raw.OPEN_QUOTE),
+            (negate(is_null(call("coalesce", *extra))), raw.LONG),
+            (is_null(cells[-1]), raw.SHORT),
+        ]
+    )
+
+
+def _is_row(cells: list[Node], row: tuple[str, ...]) -> Node:
+    """Compare the first named cell, then all: most rows stop at the first test."""
+    first = next((i for i, cell in enumerate(row[: len(cells)]) if cell), 0)
+    squeezed = call("regexp_replace", call("concat_ws", "", *cells), "[\\s\xa0\ufeff]", "")
+    return all_of(
+        call("contains", cells[first], row[first].splitlines()[0] if row[first] else ""),
+        equal(squeezed, "".join("".join(row[: len(cells)]).split())),
+    )
+
+
+def _fields(line: Node, count: int, dialect: dict[str, str]) -> Node:
+    schema = ",".join(f"f{i} string" for i in range(count))
+    return call(
+        "from_csv", line, schema, call("map", *(part for pair in dialect.items() for part in pair))
+    )
+
+
+def _member(struct: Node, position: int) -> Node:
+    return exp.Dot(this=struct, expression=exp.to_identifier(f"f{position}"))

@@ -1,0 +1,83 @@
+"""The forms that a column of text can turn out to have."""
+
+import re
+from dataclasses import dataclass
+
+from spark_kmeans.expressions.nodes import Node, call, case, is_in, node, when
+from spark_kmeans.expressions.values import FALSE_WORDS, TRUE_WORDS
+
+PADDING = " \t\r\n\xa0\ufeff"
+
+# Gaps in any column. Among codes, `NA` is North America or Namibia.
+GAPS_IN_TEXT = frozenset({
+    "", "NA", "N/A", "n/a", "N/a", "#N/A", "#NA", "<NA>", "NULL", "null", "Null", "(null)", "NaN",
+    "nan", "NaT", "\\N", "?", "-", "--",
+})  # fmt: skip
+# Gaps among numbers and dates, in lower case. As a category, `none` is an answer.
+GAPS_IN_VALUES = frozenset(word.lower() for word in GAPS_IN_TEXT) | {
+    "none", "nil", "missing", "unknown", "n.a.", "n.a", "n/d", "nd", "undefined", "(blank)", ".",
+    "..", "...", "---", "\u2013", "\u2014", "inf", "-inf", "+inf", "infinity", "-infinity",
+    "not available", "0000-00-00", "0000-00-00 00:00:00",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Format:
+    """Turns text into a value, or into null where the text does not fit."""
+
+    noun = "text"
+
+    @property
+    def style(self) -> str | None:
+        """The decimal mark or the order of a date, if the column shows one."""
+        return None
+
+    def parse(self, text: Node) -> Node:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Text(Format):
+    gaps: frozenset[str] = GAPS_IN_TEXT
+
+    def parse(self, text: Node) -> Node:
+        return case([(is_in(trimmed(text), sorted(self.gaps | {""})), None)], trimmed(text))
+
+
+@dataclass(frozen=True)
+class Boolean(Format):
+    noun = "true or false"
+
+    def parse(self, text: Node) -> Node:
+        word = call("lower", trimmed(text))
+        return case(
+            [(is_in(word, [*TRUE_WORDS, "1"]), True), (is_in(word, [*FALSE_WORDS, "0"]), False)]
+        )
+
+
+@dataclass(frozen=True)
+class Undecided(Format):
+    """Fits only values that settle nothing, so the check of every row finds those that do."""
+
+    pattern: str | None = None  # None for a column with no value so far
+    question: str = ""
+
+    def parse(self, text: Node) -> Node:
+        return when(
+            matches(text, self.pattern) if self.pattern else node(False),
+            trimmed(text),
+            call("string", None),
+        )
+
+
+def trimmed(text: Node) -> Node:
+    return call("btrim", text, PADDING)
+
+
+def matches(text: Node, pattern: str) -> Node:
+    return call("rlike", trimmed(text), f"^(?:{pattern})$")
+
+
+def regex(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern so that it means the same here as in Spark."""
+    return re.compile(pattern, re.ASCII)

@@ -1,0 +1,175 @@
+"""Decide the format of each text column from its values, and from the rest of the file."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from spark_kmeans.expressions.values import FALSE_WORDS, TRUE_WORDS
+from spark_kmeans.read import dates, numbers
+from spark_kmeans.read.formats import (
+    GAPS_IN_TEXT,
+    GAPS_IN_VALUES,
+    Boolean,
+    Format,
+    Text,
+    Undecided,
+    regex,
+)
+
+BAD_SHARE = 0.02  # of the rows; one bad value is always let through
+
+Counts = Mapping[str, float]  # how many rows have each value, without padding
+Reading = tuple[Format, set[str]]  # a format, and the values that fit it
+
+_SHORT_CODE = regex(r"[A-Z][A-Z&/-]{1,4}")
+_MIXED_CODE = regex(r"(?=.*\d)(?=.*[A-Za-z])[\w./-]+(?: \d+)?")
+
+
+@dataclass(frozen=True)
+class Want:
+    """What the settings or a saved model say about a column.
+
+    `id`: whole numbers or text. `spare`: no feature, so text rather than any loss or question.
+    """
+
+    form: Literal["any", "spare", "id", "text", "number", "date", "boolean"] = "any"
+    style: str | None = None  # from training, for values that leave it open
+    kept: frozenset[str] = frozenset()  # levels that look like gaps
+
+
+@dataclass(frozen=True)
+class Hints:
+    decimal: str | None = None
+    date_order: str | None = None
+    separator: str | None = None
+    missing: frozenset[str] = field(default_factory=frozenset)
+
+
+def guess(
+    columns: Mapping[str, Counts], wants: Mapping[str, Want], hints: Hints
+) -> dict[str, Format]:
+    values = {name: _without_gaps(counts, hints) for name, counts in columns.items()}
+    options = {name: _best_readings(values[name], wants[name], hints) for name in columns}
+    styles = {found[0][0].style for found in options.values() if len(found) == 1}
+    formats = {}
+    for name, found in options.items():
+        if found:
+            formats[name] = _settled(found, wants[name], styles, hints)
+        elif values[name] or wants[name].form == "text" or _has_words(columns[name]):
+            formats[name] = text_format(columns[name], wants[name], hints)
+        else:
+            formats[name] = Undecided()
+    return formats
+
+
+def text_format(counts: Counts, want: Want, hints: Hints) -> Text:
+    if want.form == "id":
+        return Text(frozenset())
+    kept = want.kept | ({"NA"} if _are_codes(counts.keys() - GAPS_IN_TEXT) else set())
+    return Text((GAPS_IN_TEXT - kept) | hints.missing)
+
+
+def _are_codes(values: set[str]) -> bool:
+    """EU and APAC are codes, beside which NA is one too. YES, MALE and grades are not."""
+    words = {value.lower() for value in values} - {"male", "female", *TRUE_WORDS, *FALSE_WORDS}
+    codes = [value for value in values if value.lower() in words and _SHORT_CODE.fullmatch(value)]
+    return len(codes) > len(values) / 2 or bool({"EU", "EMEA", "APAC"} & values)
+
+
+def _without_gaps(counts: Counts, hints: Hints) -> dict[str, float]:
+    return {
+        value: count
+        for value, count in counts.items()
+        if value.lower() not in GAPS_IN_VALUES and value not in hints.missing
+    }
+
+
+def _has_words(counts: Counts) -> bool:
+    """A column of only `none` and `unknown` is a category, not an empty one."""
+    return len(counts.keys() - GAPS_IN_TEXT) > 1
+
+
+def _best_readings(values: Counts, want: Want, hints: Hints) -> list[Reading]:
+    """The readings that fit the most rows: none for text, two for an open question."""
+    if not values or want.form == "text":
+        return []
+    spellings = {value.lower() for value in values}
+    if _is_boolean(spellings) or (want.form in ("boolean", "number") and _are_flags(spellings)):
+        return [(Boolean(), set(values))]
+    if want.form not in ("number", "boolean") and any(map(numbers.CODE.fullmatch, values)):
+        return []
+
+    found: list[Reading] = []
+    if want.form != "date":
+        found += [numbers.read_as(values, mark) for mark in hints.decimal or ".,"]
+    if want.form in ("any", "spare", "date") and all(len(fit) < len(values) for _, fit in found):
+        ruled_out = {"dmy": "mdy", "mdy": "dmy", None: ""}[hints.date_order]
+        found += [reading for reading in dates.readings(values) if reading[0].style != ruled_out]
+    if not found:
+        return [(dates.Date("iso", frozenset("ymd")), set())]
+    most = max(_rows(fit, values) for _, fit in found)
+    best = list({form: (form, fit) for form, fit in found if _rows(fit, values) == most}.values())
+    return best if _is_accepted(best[0], values, want) else []
+
+
+def _are_flags(spellings: set[str]) -> bool:
+    return spellings <= {*TRUE_WORDS, *FALSE_WORDS, "0", "1"} and not spellings <= {"0", "1"}
+
+
+def _is_boolean(spellings: set[str]) -> bool:
+    """A tidy yes/no column keeps its words. F, N and T alone may be anything."""
+    is_mixed = len(spellings) > 2 and bool(spellings & {"yes", "no"})
+    return _are_flags(spellings) and (is_mixed or bool(spellings & {"true", "false"}))
+
+
+def _is_accepted(reading: Reading, values: Counts, want: Want) -> bool:
+    """Tell values with some mistakes, which are reported, from text that has digits in it."""
+    form, fit = reading
+    rest = values.keys() - fit
+    if want.form == "id":
+        return not rest and isinstance(form, numbers.Whole)
+    if not rest or want.form not in ("any", "spare"):
+        return True
+    if want.form == "spare" or _rows(fit, values) <= _rows(rest, values):
+        return False
+    if isinstance(form, numbers.Whole):
+        are_codes = sum(bool(_MIXED_CODE.fullmatch(value)) for value in rest) >= 3  # C536379
+        is_rare = _rows(rest, values) <= max(1, BAD_SHARE * _rows(values, values))
+        return not are_codes and (is_rare or len(values) > 12)  # else a scale: 0, 1, 2, 3+
+    return True
+
+
+def _rows(chosen: Iterable[str], values: Counts) -> float:
+    return round(sum(values[value] for value in chosen), 3)
+
+
+def _settled(found: list[Reading], want: Want, styles: set[str | None], hints: Hints) -> Format:
+    """Choose between 1,234 and 1.234, or between 3 April and 4 March."""
+    by_style = {form.style: form for form, _ in found}
+    first, fit = found[0]
+    if len(found) == 1 or not ({".", ","} <= by_style.keys() or {"dmy", "mdy"} <= by_style.keys()):
+        return first
+    example = max(fit, key=lambda value: (len(value), value))
+    shown = [style for style in by_style if style and style in styles]
+    if isinstance(first, dates.Date):
+        is_european = "," in styles or example.count(".") == 2
+        usual = "dmy" if is_european or not dates.order_matters(fit) else None
+        undecided = Undecided(
+            dates.EITHER_ORDER,
+            f"dates such as {example!r}, and nothing in the file says whether the day or the "
+            "month comes first. Set input.date_order to dmy or mdy",
+        )
+    else:
+        has_commas = any("," in value for value in fit)
+        is_english = any(getattr(form, "unit", "") in ("$", "£") for form, _ in found)
+        is_plain = not has_commas and hints.separator != ";" and "€" not in example
+        usual = "." if is_plain or (is_english and has_commas) else None
+        undecided = Undecided(
+            numbers.EITHER_WAY,
+            f"numbers such as {example!r}, and nothing in the file says whether the mark "
+            "separates thousands or decimals. Set input.decimal to . or ,",
+        )
+    for style in (shown[0] if len(shown) == 1 else None, want.style, usual):
+        if style and style in by_style:
+            return by_style[style]
+    return undecided

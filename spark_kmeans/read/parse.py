@@ -1,0 +1,182 @@
+"""Turn text columns into values, and check what the head suggested against every row."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from pyspark.sql import DataFrame
+
+from spark_kmeans.expressions.nodes import (
+    Node,
+    all_of,
+    any_of,
+    call,
+    case,
+    column,
+    is_in,
+    is_null,
+    negate,
+    when,
+)
+from spark_kmeans.read.audit import BAD, Audit, audit
+from spark_kmeans.read.formats import GAPS_IN_VALUES, Format, Text, Undecided, trimmed
+from spark_kmeans.read.guess import Counts, Hints, Want, guess, text_format
+from spark_kmeans.read.raw import (
+    FLAW,
+    FLAWED_TEXT,
+    HEAD_ROWS,
+    MALFORMED,
+    NOT_DATA,
+    Raw,
+    count_values,
+)
+from spark_kmeans.spark.frames import cached, extend, keep, kinds, select
+
+_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Parsed:
+    frame: DataFrame
+    formats: Mapping[str, Format]
+    audit: Audit | None  # None where nothing had to be checked
+
+
+def parse(raw: Raw, wants: Mapping[str, Want], hints: Hints, caches: ExitStack) -> Parsed:
+    """`raw.frame` has its final names, and `wants` has an entry for each."""
+    head = _head(raw, wants)
+    evidence: dict[str, Counts] = dict(head)
+    formats = guess(evidence, wants, hints)
+    for rounds_left in reversed(range(_ROUNDS)):
+        frame, checked = _typed(raw, wants, formats, head, hints)
+        if not checked and FLAW not in frame.columns:
+            frame = keep(frame, wants)
+            return Parsed(
+                caches.enter_context(cached(frame)) if raw.is_costly else frame, formats, None
+            )
+        with ExitStack() as attempt:
+            frame = attempt.enter_context(cached(frame)) if raw.is_costly else frame
+            found = audit(frame, checked)
+            for name, misfits in found.values.items():
+                evidence[name] = _combined(evidence[name], misfits, found.rows)
+            revised = guess(evidence, wants, hints) if found.values else formats
+            if revised == formats:  # every row has been seen, so what is open stays open
+                revised = formats | _given_up(formats, evidence, wants, hints)
+            if revised == formats or not rounds_left:
+                caches.push(attempt.pop_all())
+                break
+        formats = revised
+    if FLAW in frame.columns:
+        frame = frame.where(f"{FLAW} IS NULL OR {FLAW} NOT IN ({NOT_DATA}, {MALFORMED})")
+    return Parsed(keep(frame, wants), formats, found)
+
+
+def _head(raw: Raw, wants: Mapping[str, Want]) -> dict[str, Counter[str]]:
+    """The values in the first rows of each column that may need parsing."""
+    if raw.head is not None:
+        columns = zip_longest(*raw.head)
+        cells = dict(zip(wants, columns, strict=False))
+        texts = [
+            name for name, kind in kinds(raw.frame).items() if name in wants and kind == "text"
+        ]
+        return {name: count_values(cells.get(name, ())) for name in texts}
+    # A typed table's ids and spare columns pass through as they are.
+    names = [
+        name
+        for name, kind in kinds(raw.frame).items()
+        if kind == "text" and name in wants and wants[name].form not in ("id", "spare", "text")
+    ]
+    rows = keep(raw.frame, names).take(HEAD_ROWS) if names else []
+    return {name: count_values(row[i] for row in rows) for i, name in enumerate(names)}
+
+
+def _typed(
+    raw: Raw,
+    wants: Mapping[str, Want],
+    formats: Mapping[str, Format],
+    head: Mapping[str, Counts],
+    hints: Hints,
+) -> tuple[DataFrame, list[str]]:
+    """Return the parsed frame, and the columns whose misfits its BAD array lists."""
+    values, checked = {}, []
+    for name, want in wants.items():
+        text, form = column(name), formats.get(name)
+        missing = [] if want.form == "id" else sorted(hints.missing)
+        if form is None or (isinstance(form, Text) and raw.head is None):
+            value = text
+        elif isinstance(form, Text):
+            value = form.parse(text)
+        else:
+            # A failed cast is slow, so the gaps known to occur are taken out first.
+            gaps = [gap for gap in head[name] if gap and gap.lower() in GAPS_IN_VALUES]
+            value = form.parse(text)
+            value = case([(is_in(text, gaps + missing), None)], value) if gaps or missing else value
+            checked.append(name)
+        values[name] = value
+
+    working = {name: f"_sk_value{i}" for i, name in enumerate(wants)}
+    frame = extend(raw.frame, [{working[name]: value for name, value in values.items()}])
+    are_bad = [_is_misfit(column(name), column(working[name]), hints) for name in checked]
+    # By value too: -999 also stands for -999.0.
+    parsed = kinds(frame)
+    columns = {
+        name: _without(
+            column(working[name]), hints.missing if want.form != "id" else (), parsed[working[name]]
+        )
+        for name, want in wants.items()
+    }
+    if checked:
+        texts = [
+            when(is_bad, trimmed(column(name)))
+            for is_bad, name in zip(are_bad, checked, strict=True)
+        ]
+        columns[BAD] = when(any_of(*are_bad), call("array", *texts))
+    if FLAW in parsed:
+        columns[FLAW] = column(FLAW)
+        columns[FLAWED_TEXT] = when(negate(is_null(column(FLAW))), column(FLAWED_TEXT))
+    return select(frame, columns), checked
+
+
+def _without(value: Node, missing: Iterable[str], kind: str) -> Node:
+    """Apply input.missing to a column that has its type already."""
+    if kind == "number":
+        gaps: list[str | float] = [
+            float(word) for word in sorted(missing) if _is_plain_number(word)
+        ]
+    else:
+        gaps = sorted(missing) if kind == "text" else []
+    return case([(is_in(value, gaps), None)], value) if gaps else value
+
+
+def _is_plain_number(word: str) -> bool:
+    return word.removeprefix("-").replace(".", "", 1).isdecimal()
+
+
+def _is_misfit(text: Node, value: Node, hints: Hints) -> Node:
+    words = sorted(GAPS_IN_VALUES | {word.lower() for word in hints.missing})
+    return all_of(
+        is_null(value), negate(is_null(text)), negate(is_in(call("lower", trimmed(text)), words))
+    )
+
+
+def _combined(known: Counts, misfits: Counts, rows: int) -> Counts:
+    """Weigh the values seen so far against the misfits as they stand in the whole table."""
+    fitting = {value: count for value, count in known.items() if value not in misfits}
+    scale = max(rows - sum(misfits.values()), 0) / (sum(fitting.values()) or 1)
+    return {value: count * scale for value, count in fitting.items()} | dict(misfits)
+
+
+def _given_up(
+    formats: Mapping[str, Format],
+    evidence: Mapping[str, Counts],
+    wants: Mapping[str, Want],
+    hints: Hints,
+) -> dict[str, Format]:
+    """A column that is no feature stays text rather than raise a question."""
+    return {
+        name: text_format(evidence[name], wants[name], hints)
+        for name, form in formats.items()
+        if isinstance(form, Undecided) and form.pattern and wants[name].form in ("spare", "id")
+    }

@@ -1,0 +1,29 @@
+"""A table as its reader found it, before text is turned into numbers and dates."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from pyspark.sql import DataFrame
+
+from spark_kmeans.read.formats import PADDING
+
+HEAD_ROWS = 2_000
+
+# Working columns that a reader may add: why a row is no clean record, and its text.
+FLAW, FLAWED_TEXT = "_sk_flaw", "_sk_flawed_text"
+NOT_DATA, SHORT, LONG, OPEN_QUOTE, UNDECODED, MALFORMED = range(6)
+
+
+@dataclass(frozen=True)
+class Raw:
+    frame: DataFrame
+    names: Sequence[str]  # of the frame's leading columns, as the input spells them
+    head: Sequence[Sequence[str | None]] | None = None  # given for text files and workbooks
+    separator: str | None = None
+    is_costly: bool = False  # slow or unsafe to read twice
+    notices: list[str] = field(default_factory=list)
+
+
+def count_values(cells: Iterable[str | None]) -> Counter[str]:
+    return Counter(cell.strip(PADDING) for cell in cells if isinstance(cell, str))

@@ -1,0 +1,73 @@
+"""What the settings, or a saved model, expect of each column before it is parsed."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from spark_kmeans.config.patterns import ColumnMatcher
+from spark_kmeans.config.settings import Columns
+from spark_kmeans.model.plan import DATE_KINDS, Category
+from spark_kmeans.model.saved import SavedModel
+from spark_kmeans.read.guess import Want
+from spark_kmeans.read.names import names_an_id
+
+# From the columns' names, and the names that renamed ones had in the input.
+Wants = Callable[[Sequence[str], Mapping[str, str]], dict[str, Want]]
+
+
+def for_fitting(settings: Columns, query: str | None) -> Wants:
+    def wants(names: Sequence[str], renamed: Mapping[str, str]) -> dict[str, Want]:
+        def named(patterns: Sequence[str]) -> set[str]:
+            return set(ColumnMatcher(names, renamed).find(patterns, ""))
+
+        features, ids, numeric = (
+            named(settings.features),
+            named(settings.id),
+            named(settings.numeric),
+        )
+        spare = named(settings.exclude + settings.categorical)
+        if query:
+            spare |= _unused(names, query)
+        elif settings.features:
+            spare |= set(names) - features
+
+        def want(name: str) -> Want:
+            if name in numeric:
+                return Want("number")
+            if name in ids or (names_an_id(name) and name not in features):
+                return Want("id")
+            return Want("spare" if name in spare else "any")
+
+        return {name: want(name) for name in names}
+
+    return wants
+
+
+def for_scoring(model: SavedModel, query: str | None) -> Wants:
+    styles = model.reading.styles
+    fields = {field.column.lower(): field for field in (*model.plan.inputs, *model.plan.fields)}
+    in_conditions = {name.lower() for name in model.reading.conditions}
+
+    def wants(names: Sequence[str], renamed: Mapping[str, str]) -> dict[str, Want]:
+        ids = ColumnMatcher(names, renamed).find(model.columns.id, "")
+        in_query = set(names) - _unused(names, query) if query else set()
+
+        def want(name: str) -> Want:
+            field, style = fields.get(name.lower()), styles.get(name)
+            if field is None or (name in in_query and field.kind != "text"):
+                if name in ids or names_an_id(name):
+                    return Want("id")
+                is_read = name in in_query or name.lower() in in_conditions
+                return Want("any" if is_read else "spare", style)
+            if field.kind == "text":
+                levels = field.levels if isinstance(field, Category) else ()
+                return Want("text", kept=frozenset(map(str, levels)))
+            return Want("date" if field.kind in DATE_KINDS else field.kind, style)  # type: ignore[arg-type]
+
+        return {name: want(name) for name in names}
+
+    return wants
+
+
+def _unused(names: Sequence[str], query: str) -> set[str]:
+    if "*" in query.replace("(*)", "").replace(" * ", " ") or "select *" in query.lower():
+        return set()
+    return {name for name in names if name.lower() not in query.lower()}

@@ -1,0 +1,1 @@
+"""The bounded rows that stand for the table on the driver."""

@@ -1,0 +1,1 @@
+"""Starting Spark, and moving small tables between it and the driver."""

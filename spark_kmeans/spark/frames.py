@@ -1,0 +1,119 @@
+"""Small helpers on DataFrames that work in a classic session and through Spark Connect."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import types as T
+
+from spark_kmeans.expressions.nodes import Node, Stage, column, to_spark
+from spark_kmeans.expressions.values import Source, Values
+
+_KINDS = {
+    T.NumericType: "number",
+    T.BooleanType: "boolean",
+    T.StringType: "text",
+    T.DateType: "date",
+    T.TimestampType: "timestamp",
+    T.TimestampNTZType: "datetime",
+    T.NullType: "text",
+}
+_WORKING_DEFAULTS = {
+    "spark.sql.execution.arrow.pyspark.enabled": "true",
+    "spark.sql.execution.arrow.localRelationThreshold": "0",  # keeps the sample out of plans
+    "spark.sql.codegen.hugeMethodLimit": "8000",  # the JVM would interpret anything longer
+    "spark.sql.constraintPropagation.enabled": "false",  # quadratic in the number of columns
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+}
+
+
+def kind_of(data_type: T.DataType) -> str:
+    """A field's kind, `array` for a list or vector of numbers, or else `other`."""
+    holds_numbers = (
+        isinstance(data_type, T.ArrayType) and kind_of(data_type.elementType) == "number"
+    )
+    if holds_numbers or is_vector(data_type):
+        return "array"
+    return next((kind for base, kind in _KINDS.items() if isinstance(data_type, base)), "other")
+
+
+def is_vector(data_type: T.DataType) -> bool:
+    return type(data_type).__name__ == "VectorUDT"
+
+
+def kinds(frame: DataFrame) -> dict[str, str]:
+    return {field.name: kind_of(field.dataType) for field in frame.schema}
+
+
+def readable(frame: DataFrame) -> tuple[DataFrame, Values]:
+    """Return the frame with its ML vectors also as arrays, and the way to read its fields."""
+    sources = {name: Source(name, kind) for name, kind in kinds(frame).items()}
+    for i, name in enumerate(f.name for f in frame.schema if is_vector(f.dataType)):
+        from pyspark.ml.functions import vector_to_array
+        from pyspark.sql.functions import col, when
+
+        vector, sources[name] = col(quoted(name)), Source(f"_sk_array{i}", "array")
+        frame = frame.withColumn(
+            sources[name].name, when(vector.isNotNull(), vector_to_array(vector))
+        )
+    return frame, Values(sources)
+
+
+def quoted(name: str) -> str:
+    return to_spark(column(name))
+
+
+def select(frame: DataFrame, columns: Mapping[str, Node]) -> DataFrame:
+    return frame.selectExpr(*_aliased(columns))
+
+
+def keep(frame: DataFrame, names: Iterable[str]) -> DataFrame:
+    return frame.selectExpr(*map(quoted, names))
+
+
+def extend(frame: DataFrame, stages: Sequence[Stage]) -> DataFrame:
+    for stage in stages:
+        frame = frame.selectExpr("*", *_aliased(stage))
+    return frame
+
+
+@contextmanager
+def working_defaults(spark: SparkSession) -> Iterator[None]:
+    """For the length of the block, apply those of our settings that the user has not made."""
+    unset = [key for key in _WORKING_DEFAULTS if spark.conf.get(key, None) is None]
+    try:
+        for key in unset:
+            spark.conf.set(key, _WORKING_DEFAULTS[key])
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+            yield
+    finally:
+        for key in unset:
+            spark.conf.unset(key)
+
+
+@contextmanager
+def cached(frame: DataFrame) -> Iterator[DataFrame]:
+    """Cache a frame for the length of the block, unless the caller has cached it already."""
+    level = frame.storageLevel
+    if level.useMemory or level.useDisk:
+        yield frame
+        return
+    frame = frame.persist()
+    try:
+        yield frame
+    finally:
+        frame.unpersist()
+
+
+def first_line(error: Exception) -> str:
+    """Spark's message without its plan, its stack and its position in our own SQL."""
+    line = str(error).strip().partition("\n")[0]
+    return re.split(r" SQLSTATE: |; line \d+ pos", line)[0].rstrip(".;") + "."
+
+
+def _aliased(columns: Mapping[str, Node]) -> list[str]:
+    return [f"{to_spark(value)} AS {quoted(name)}" for name, value in columns.items()]

@@ -1,0 +1,136 @@
+"""The commands' SparkSession: spark-submit's as it is, or else a tuned local one."""
+
+import os
+import signal
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import IO, TYPE_CHECKING
+
+from spark_kmeans.errors import InputError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+SMALL_INPUT_BYTES = 64 * 2**20
+
+# Used unless spark-submit or spark-defaults.conf says otherwise.
+_SQL_DEFAULTS = {
+    "spark.sql.legacy.javaCharsets": "true",  # windows-1252
+    "spark.sql.legacy.parquet.nanosAsLong": "true",  # pandas' timestamps
+    "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
+    "spark.sql.parquet.int96RebaseModeInRead": "CORRECTED",
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",  # costs more than it saves
+}
+_LOCAL_DEFAULTS = {
+    "spark.master": "local[*]",
+    "spark.driver.memory": "2g",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.sql.shuffle.partitions": str(os.cpu_count() or 2),
+    "spark.sql.adaptive.enabled": "false",  # it replans after each of our tiny shuffles
+    "spark.sql.files.openCostInBytes": "131072",
+    "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+}
+
+
+def is_submitted() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def start_session(
+    input_bytes: int | None = None, verbose: bool = False, catalog: bool = False
+) -> "SparkSession":
+    """Start Spark for an input of this size, or of unknown size; `catalog` opens the metastore."""
+    with tempfile.TemporaryFile() as log:
+        try:
+            with nullcontext() if verbose or is_submitted() else _stderr_to(log):
+                spark = _launch(input_bytes, catalog)
+        except Exception as error:
+            if is_submitted():
+                raise
+            log.seek(0)
+            said = log.read().decode(errors="replace").strip().splitlines()[-3:] or [str(error)]
+            raise InputError(
+                f"Spark did not start: {' '.join(said)}\nIt needs Java 17 or 21 on the PATH or in "
+                "JAVA_HOME; --verbose shows its whole output."
+            ) from None
+    if not verbose and spark.conf.get("spark.log.level", None) is None:
+        spark.sparkContext.setLogLevel("OFF")
+    for key, value in _SQL_DEFAULTS.items():
+        if spark.conf.get(key, None) is None:
+            spark.conf.set(key, value)
+    return spark
+
+
+@contextmanager
+def command_session(
+    input_bytes: int | None, verbose: bool, catalog: bool
+) -> Iterator["SparkSession"]:
+    """Yield a session, and leave no JVM behind. One that was already running is only borrowed."""
+    from pyspark.sql import SparkSession
+
+    if running := SparkSession.getActiveSession():
+        yield running
+        return
+    spark = start_session(input_bytes, verbose, catalog)
+    # PySpark's own handler calls the JVM on the connection that it has just interrupted.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    jvm = getattr(spark.sparkContext._gateway, "proc", None)
+    try:
+        yield spark
+    finally:
+        if jvm is None:
+            with suppress(Exception):  # the JVM may have had the signal too
+                spark.stop()
+        else:
+            jvm.terminate()  # its shutdown hooks stop Spark and delete its scratch files
+            jvm.wait()
+
+
+def _launch(input_bytes: int | None, catalog: bool) -> "SparkSession":
+    from pyspark import SparkConf, SparkContext
+    from pyspark.sql import SparkSession
+
+    if not is_submitted():
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        os.environ.setdefault("SPARK_DRIVER_MEMORY", _LOCAL_DEFAULTS["spark.driver.memory"])
+        os.environ["SPARK_SUBMIT_OPTS"] = " ".join(
+            [*_java_options(input_bytes), os.environ.get("SPARK_SUBMIT_OPTS", "")]
+        )
+    SparkContext._ensure_initialized()  # starts the JVM, which reads the user's Spark settings
+    conf = SparkConf()
+    if conf.get("spark.app.name", "pyspark-shell") == "pyspark-shell":
+        conf.setAppName("spark-kmeans")
+    if not is_submitted() and conf.get("spark.master", "local").startswith("local"):
+        for key, value in _LOCAL_DEFAULTS.items():
+            conf.setIfMissing(key, value)
+    if catalog:  # the default one lives in memory, so it has no tables and keeps none
+        conf.setIfMissing("spark.sql.catalogImplementation", "hive")
+    return SparkSession(SparkContext(conf=conf))
+
+
+def _java_options(input_bytes: int | None) -> list[str]:
+    options = ["-XX:+UseParallelGC", "-Xms512m", "-XX:MetaspaceSize=256m", "-XX:-UsePerfData"]
+    if input_bytes is not None and input_bytes < SMALL_INPUT_BYTES:
+        # On a short job the optimising compiler takes a core and never pays it back.
+        options += ["-XX:TieredStopAtLevel=1"]
+    return options
+
+
+@contextmanager
+def _stderr_to(log: IO[bytes]) -> Iterator[None]:
+    """The JVM inherits the redirection, and prints some lines that no log level silences."""
+    saved = os.dup(2)
+    os.dup2(log.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
