@@ -132,7 +132,7 @@ def study_segments(rng: np.random.Generator) -> dict[str, object]:
         "chosen": chosen["auto"],
         "natural": table.verdict(k) == "natural",
     }
-    return shape | {"categories": len(levels)} | outcome | hits
+    return {**shape, "categories": len(levels), **outcome, **hits}
 
 
 def study_rare(rng: np.random.Generator) -> dict[str, object]:
@@ -206,6 +206,8 @@ def main() -> None:
     totals = outcomes.groupby(results[group]).sum()
     totals.loc["all"] = outcomes.sum()
     print(f"Misses:\n{results[~results[hope]].to_string()}\n\n{totals.to_string()}")
+    if "is_optimum" in results:
+        print(f"\n{outcomes.groupby('is_optimum').sum().to_string()}")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ CONCLUSIVE = 3.5
 BEYOND_DOUBT = 4.0  # for one dip among many borders to count on its own
 NOTABLY_TIGHTER = 0.04
 FAR_TIGHTER = 0.25
+FEW_ROWS_PER_CLUSTER = 12
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,17 @@ def judge(
             f"The segments are separate groups: there is a clear gap at {_of(clear, borders)}.",
         )
     if gaps.evidence.max() >= BEYOND_DOUBT:
+        dips = int((gaps.is_dip | is_deep).sum())
         return Verdict(
             "weak",
             f"There is real structure, but segments overlap: the rows thin out at "
-            f"{_of(int((gaps.is_dip | is_deep).sum()), borders)}, with a clear gap at {clear or 'none'}.",
+            f"{_of(dips, borders)}, with a clear gap at {clear or 'none'}.",
         )
     excess, margin = excess_tightness(points, weights, borders + 1, categories, rng)
     if excess < max(margin, NOTABLY_TIGHTER):
+        if len(points) < FEW_ROWS_PER_CLUSTER * len(centres):
+            reason = f"{len(points)} rows are too few to show that the segments are real groups."
+            return Verdict("none", reason)
         return Verdict(
             "none",
             "The segments are slices of one cloud: no gap was found between them, and they are "

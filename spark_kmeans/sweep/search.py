@@ -18,6 +18,7 @@ WIDE_CELLS = 200_000  # below this, dropping columns saves too little
 SMALL_CELLS = 50_000  # up to here a trial on the whole table is cheap
 SWAP_CELLS = 450_000  # a sweep's swap trials, times the cells of the table
 MOST_SWAPS = 900
+SWAPS_PER_CENTRE = 25
 
 
 @single_threaded()
@@ -91,7 +92,7 @@ class _Search:
         for k, above in reversed(list(zip_longest(ks, ks[1:]))):
             if above:
                 fits[k] = self._challenge(fits[k], self.moves.shrink(fits[above], k))
-            if self.is_small and (trials := int(budget * k / sum(ks))):
+            if self.is_small and (trials := int(k * min(budget / sum(ks), SWAPS_PER_CENTRE))):
                 fits[k] = self._challenge(fits[k], self.moves.swap(fits[k], trials).centres)
         for below, k in pairwise(ks):
             if self.is_small or fits[k].cost > fits[below].cost:
