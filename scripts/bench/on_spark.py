@@ -3,9 +3,9 @@
 import time
 
 from pyspark.sql import DataFrame
-from spark_kmeans.spark.session import start_session
 
 import spark_kmeans
+from spark_kmeans.spark.session import start_session
 
 from .task import Task
 

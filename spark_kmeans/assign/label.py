@@ -29,7 +29,7 @@ from spark_kmeans.expressions.nodes import (
     when,
 )
 from spark_kmeans.model.saved import Geometry
-from spark_kmeans.spark.frames import extend, readable, select
+from spark_kmeans.spark.frames import compiled_apart, extend, readable, select
 
 # Past this many products in a row, compiling them costs more than a trip through NumPy.
 MAX_SQL_TERMS = 1_000
@@ -38,7 +38,7 @@ MAX_SQL_TERMS = 1_000
 def label(frame: DataFrame, geometry: Geometry) -> DataFrame:
     """The frame's own columns, then LABEL_COLUMNS."""
     own = {name: column(name) for name in frame.columns}
-    return select(located(frame, geometry), own | label_columns(geometry))
+    return select(compiled_apart(located(frame, geometry)), own | label_columns(geometry))
 
 
 def located(frame: DataFrame, geometry: Geometry) -> DataFrame:
@@ -47,11 +47,12 @@ def located(frame: DataFrame, geometry: Geometry) -> DataFrame:
     if problems := values.problems(geometry.plan.inputs):
         raise InputError.of(list(problems.values()), "input")
     frame = extend(frame, encode(geometry.plan, values))
-    return (
-        extend(frame, nearest_two(geometry))
-        if _is_small(geometry)
-        else with_nearest_two(frame, geometry)
-    )
+    if not _is_small(geometry):
+        return with_nearest_two(frame, geometry)
+    stages = nearest_two(geometry)
+    frame = compiled_apart(extend(frame, stages[:1]))
+    frame = compiled_apart(extend(frame, stages[1:2]))
+    return extend(frame, stages[2:])
 
 
 def label_columns(geometry: Geometry) -> dict[str, Node]:

@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from spark_kmeans.expressions.nodes import Node, call, cast, column, pick, plus, to_spark
-from spark_kmeans.spark.frames import select
+from spark_kmeans.spark.frames import compiled_apart, select
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ def tally(
     cells = [value for value, _ in numbers] + [cast(value, "double") for value, _ in coded]
     shifted = to_spark(plus(column("value"), pick((-pivots).tolist(), column("cell"))))
     found = (
-        select(frame, {"grp": call("coalesce", group, groups), "cells": call("array", *cells)})
-        .selectExpr("grp", "posexplode(cells) AS (cell, value)")
+        select(compiled_apart(frame), {"grp": call("coalesce", group, groups), "cells": call("array", *cells)})
+        .selectExpr("grp", "posexplode_outer(cells) AS (cell, value)")
         .where("value IS NOT NULL")
         .selectExpr(
             "grp",

@@ -156,7 +156,7 @@ class Prepare(Section):
 
 
 class Cluster(Section):
-    k: Annotated[tuple[int, ...], PlainValidator(_ks)] = DEFAULT_KS
+    k: Annotated[tuple[int, ...], BeforeValidator(_ks)] = DEFAULT_KS
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 42
     init: Literal["k-means||", "random"] = "k-means||"
     sample_rows: Annotated[Any, PlainValidator(_sample_rows)] | None = None

@@ -9,14 +9,14 @@ from pyspark.sql import DataFrame
 from spark_kmeans.assign.label import label_columns, located
 from spark_kmeans.assign.numbering import PREVIOUS, RINGS
 from spark_kmeans.assign.tally import Tally, tally
-from spark_kmeans.expressions.features import code
+from spark_kmeans.expressions.features import read_names
 from spark_kmeans.expressions.nearest import FIRST
 from spark_kmeans.expressions.nodes import Node, column, is_null, negate, plus, when
 from spark_kmeans.expressions.values import Values
 from spark_kmeans.model.plan import Category, Field, Number
 from spark_kmeans.model.saved import Geometry, SavedModel
 from spark_kmeans.prepare.learn import Prepared
-from spark_kmeans.spark.frames import extend, readable
+from spark_kmeans.spark.frames import readable
 
 _RULES_PER_CELL = 6  # as the bits of one code
 
@@ -76,10 +76,13 @@ def count_totals(
     described = {field.column for field in (*numbers, *categories)}
     others = [name for name in prepared.roles if name not in described]
 
-    keys = {f"_sk_key{i}": values.key(category) for i, category in enumerate(categories)}
+    read = {
+        f.name: column(name)
+        for f, name in zip(geometry.plan.fields, read_names(geometry.plan), strict=True)
+    }
     batches = [rules[i : i + _RULES_PER_CELL] for i in range(0, len(rules), _RULES_PER_CELL)]
     sums = tally(
-        extend(located(frame, geometry), [keys]),
+        located(frame, geometry),
         column(FIRST),
         k,
         numbers=[
@@ -92,10 +95,7 @@ def count_totals(
             *((when(_is_gap(name, values), 0.0), 0.0) for name in others),
         ],
         coded=[
-            *(
-                (code(c, column(key)), c.missing + 1)
-                for c, key in zip(categories, keys, strict=True)
-            ),
+            *((read.get(c.name) or values.code(c), c.missing + 1) for c in categories),
             *(
                 (plus(*(when(rule, 2**i, 0) for i, rule in enumerate(b))), 2 ** len(b))
                 for b in batches

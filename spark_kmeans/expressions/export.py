@@ -53,7 +53,7 @@ def _correlated(stages: list[Stage], cluster: Node, table: Node) -> Node:
 
 
 def _stacked(stages: list[Stage], source: Node) -> Node:
-    for depth, stage in enumerate(stages):
+    for depth, stage in enumerate(filter(None, stages)):
         added = [_named(value, name) for name, value in stage.items()]
         query = _select([exp.Star(), *added] if source else added, source)
         source = query.subquery(f"step{depth + 1}", copy=False)

@@ -18,6 +18,7 @@ from spark_kmeans.expressions.nodes import (
     pick,
     plus,
     times,
+    when,
 )
 from spark_kmeans.expressions.values import Values, level
 from spark_kmeans.model.plan import Category, Fill, Number, Plan
@@ -33,35 +34,29 @@ def encoded_names(plan: Plan) -> list[str]:
     return names("encoded", len(plan.fields))
 
 
+def read_names(plan: Plan) -> list[str]:
+    return names("read", len(plan.fields))
+
+
 def encode(plan: Plan, values: Values) -> list[Stage]:
     """End in one column per field: a scaled number, or a category's code.
 
     Both are null in a row that a fill rule drops. Dummies are never built here: whatever is
     linear in them is a look-up by code.
     """
-    read, filled = names("read", len(plan.fields)), names("filled", len(plan.fields))
-    stages: list[Stage] = [{}, {}, {}]
-    for field, first, second, last in zip(
-        plan.fields, read, filled, encoded_names(plan), strict=True
-    ):
+    read, filled, encoded = {}, {}, {}
+    for i, field in enumerate(plan.fields):
+        first, second, last = (f"{PREFIX}{stem}{i}" for stem in ("read", "filled", "encoded"))
         if isinstance(field, Number):
-            value = values.number(field)
-            stages[0][first] = (
-                value if field.gap_code is None else call("NULLIF", value, field.gap_code)
-            )
-            stages[1][second] = _filled(field.fills, column(first), is_null(column(first)), values)
-            stages[2][last] = _scaled(field, column(second))
+            read[first], value = values.number(field), column(first)
+            value = value if field.gap_code is None else call("NULLIF", value, field.gap_code)
+            filled[second] = call("COALESCE", value, _filling(field.fills, values, float))
+            encoded[last] = _scaled(field, column(second))
         else:
-            stages[0][first] = values.key(field)
-            stages[1][second] = code(field, column(first))
-            is_gap = equal(column(second), field.missing)
-            stages[2][last] = _filled(field.fills, column(second), is_gap, values, as_code=True)
-    return stages
-
-
-def code(category: Category, key: Node) -> Node:
-    known = case(((level(each), i) for i, each in enumerate(category.levels)), category.other, key)
-    return case([(is_null(key), category.missing)], known)
+            read[first] = values.code(field)
+            is_gap = equal(column(first), field.missing)
+            encoded[last] = when(is_gap, _filling(field.fills, values, int), column(first))
+    return [read, filled, encoded]
 
 
 def linear(
@@ -74,8 +69,15 @@ def linear(
     ]
     codes = inputs[len(plan.numbers) :]
     for category, block, name in zip(plan.categories, plan.blocks, codes, strict=True):
-        terms.append(pick((category.encoding() @ weights[block]).tolist(), column(name), dialect))
+        terms.append(look_up(category, category.encoding() @ weights[block], name, dialect))
     return plus(*terms, float(bias))
+
+
+def look_up(category: Category, by_code: np.ndarray, code: str, dialect: str) -> Node:
+    value = pick(by_code.tolist(), column(code), dialect)
+    # Spark compiles much shorter code for a sum that cannot be null.
+    may_drop = any(fill.value is None for fill in category.fills)
+    return value if may_drop or dialect != "spark" else call("COALESCE", value, 0.0)
 
 
 def coordinates(plan: Plan, dialect: str = "spark") -> list[Node]:
@@ -93,19 +95,17 @@ def coordinates(plan: Plan, dialect: str = "spark") -> list[Node]:
     return [*map(column, inputs[: len(plan.numbers)]), *dummies]
 
 
-def _filled(
-    fills: Sequence[Fill], value: Node, is_gap: Node, values: Values, as_code: bool = False
-) -> Node:
+def _filling(fills: Sequence[Fill], values: Values, kind: type[float]) -> Node:
     branches = []
     for fill in fills:
         conditions = [values.condition(fill.where)] if fill.where else []
         if fill.by and fill.group is not None:
             conditions.append(equal(values.key(fill.by), level(fill.group)))
-        filling = int(fill.value) if as_code and fill.value is not None else fill.value
+        value = None if fill.value is None else kind(fill.value)
         if not conditions:
-            return case([(negate(is_gap), value), *branches], filling)
-        branches.append((all_of(*conditions), filling))
-    return case([(negate(is_gap), value), *branches], value) if branches else value
+            return case(branches, value)
+        branches.append((all_of(*conditions), value))
+    return case(branches)
 
 
 def _scaled(number: Number, value: Node) -> Node:

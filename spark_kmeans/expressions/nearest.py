@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from spark_kmeans.expressions.features import PREFIX, coordinates, encoded_names, linear, names
+from spark_kmeans.expressions.features import (
+    PREFIX,
+    coordinates,
+    encoded_names,
+    linear,
+    look_up,
+    names,
+)
 from spark_kmeans.expressions.nodes import (
     Node,
     Stage,
@@ -12,6 +19,7 @@ from spark_kmeans.expressions.nodes import (
     cast,
     column,
     equal,
+    fenced,
     least,
     negate,
     pick,
@@ -28,25 +36,26 @@ FIRST_COST, SECOND_COST = f"{PREFIX}first_cost", f"{PREFIX}second_cost"
 _BEST, _NEXT_BEST, _NORM = f"{PREFIX}best", f"{PREFIX}next_best", f"{PREFIX}norm"
 
 
-def nearest(geometry: Geometry, dialect: str = "spark") -> list[Stage]:
+def nearest(geometry: Geometry, dialect: str = "spark", is_fenced: bool = False) -> list[Stage]:
     """End in FIRST. As |x - c|² = |x|² + |c|² - 2 x·c, each centre costs one dot product."""
     space, placed = _space(geometry, dialect)
     centres = geometry.coordinates - _origin(geometry)
     scores = names("score", len(centres))
+    best = least(list(map(column, scores)))
     return [
         placed,
         {
             name: linear(space, list(placed), -2 * centre, centre @ centre, dialect)
             for name, centre in zip(scores, centres, strict=True)
         },
-        {_BEST: least(list(map(column, scores)))},
+        {_BEST: fenced(best) if is_fenced else best},
         {FIRST: case((equal(column(name), column(_BEST)), i) for i, name in enumerate(scores))},
     ]
 
 
 def nearest_two(geometry: Geometry) -> list[Stage]:
     """Also give SECOND and both costs."""
-    stages = nearest(geometry)
+    stages = nearest(geometry, is_fenced=True)
     space, placed = _space(geometry, "spark")
     others = [
         when(negate(equal(column(FIRST), i)), column(name)) for i, name in enumerate(stages[1])
@@ -105,7 +114,7 @@ def _squared_norm(space: Plan, inputs: list[str]) -> Node:
     return plus(
         *(times(column(name), column(name)) for name in numbers),
         *(
-            pick((category.encoding() ** 2).sum(axis=1).tolist(), column(name))
+            look_up(category, (category.encoding() ** 2).sum(axis=1), name, "spark")
             for category, name in zip(space.categories, codes, strict=True)
         ),
     )

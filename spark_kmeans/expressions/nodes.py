@@ -108,6 +108,15 @@ def pick(values: Sequence[Any], position: Node, dialect: str = "spark") -> Node:
     return case(enumerate(values), of=position)
 
 
+def fenced(number: Node) -> Node:
+    """The same number, but Spark moves no filter past it.
+
+    It would paste each working column's formula into the filter wherever it is used, and over
+    several stages that multiplies into minutes of planning.
+    """
+    return plus(number, times(call("spark_partition_id"), 0.0))
+
+
 def to_spark(expression: Node) -> str:
     return without_variables(expression.sql("spark", copy=False))
 

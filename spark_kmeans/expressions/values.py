@@ -13,10 +13,12 @@ from spark_kmeans.expressions.nodes import (
     case,
     cast,
     column,
+    is_null,
     less,
     negate,
     node,
     over,
+    pick,
     plus,
     times,
     verbatim,
@@ -89,6 +91,20 @@ class Values:
 
     def key(self, field: Field) -> Node:
         return call("LOWER", self.text(field)) if field.kind == "text" else self.number(field)
+
+    def code(self, category: Category) -> Node:
+        key, levels = self.key(category), list(map(level, category.levels))
+        if self.dialect != "spark":
+            known = case(zip(levels, range(len(levels)), strict=True), category.other, of=key)
+            return when(is_null(key), category.missing, known)
+        # One search in an array compiles to the same few bytes for any number of levels.
+        by_position = [category.other, *range(len(levels))]
+        found = call("array_position", call("array", *levels), key)
+        codes = [pick(by_position, cast(found, "int")), category.missing]
+        if self._source(category).kind == category.kind == "text":  # most need no trim or lower
+            found = call("array_position", call("array", *category.levels), self.raw(category))
+            codes.insert(0, pick([None, *by_position[1:]], cast(found, "int")))
+        return call("COALESCE", *codes)
 
     def condition(self, sql: str) -> Node:
         """A user's Spark SQL condition."""

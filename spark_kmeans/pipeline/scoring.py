@@ -13,7 +13,6 @@ from spark_kmeans.describe.clusters import sizes_table
 from spark_kmeans.describe.drift import measure_drift
 from spark_kmeans.describe.totals import Sizes
 from spark_kmeans.errors import InputError, counted, listing
-from spark_kmeans.expressions.features import code
 from spark_kmeans.expressions.nodes import case, column
 from spark_kmeans.model.saved import SavedModel
 from spark_kmeans.pipeline.outcome import Outcome
@@ -21,7 +20,7 @@ from spark_kmeans.pipeline.progress import Progress
 from spark_kmeans.read.table import Opener, QueryError, Table, read_table
 from spark_kmeans.read.wants import for_scoring
 from spark_kmeans.sample.draw import Sampler
-from spark_kmeans.spark.frames import extend, readable
+from spark_kmeans.spark.frames import readable
 
 _DRIFT_ROWS, _DRIFT_CELLS = 50_000, 4_000_000
 
@@ -99,13 +98,13 @@ def score(
 
 def _totals(labels: DataFrame, model: SavedModel, rows: int) -> tuple[Sizes, dict[str, int]]:
     values, categories = readable(labels)[1], model.plan.categories
-    keys = {f"_sk_key{i}": values.key(category) for i, category in enumerate(categories)}
+
     sums = tally(
-        extend(labels, [keys]),
+        labels,
         case(((number, i) for i, number in enumerate(model.clusters)), of=column("cluster")),
         len(model.centres),
         Sizes.cells(column("distance"), column("is_outlier")),
-        [(code(c, column(key)), c.missing + 1) for c, key in zip(categories, keys, strict=True)],
+        [(values.code(category), category.missing + 1) for category in categories],
     )
     unseen = {
         c.name: int(np.sum(counts[:, c.other]))

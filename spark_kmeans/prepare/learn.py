@@ -145,7 +145,7 @@ def _sampled(
 
     # A column that looks constant may vary in the rows that were not drawn.
     watched = [
-        Number(**field.model_dump())
+        field
         for field in fields
         if field.kind != "text"
         and (
@@ -153,7 +153,7 @@ def _sampled(
             or roles[field.column].reason in ("constant", "empty")
         )
     ]
-    sample = sampler.with_far_rows(sample, yardsticks(watched, sample, settings.prepare))
+    sample = sampler.with_far_rows(sample, watched)
     if any(role.reason in ("constant", "empty") for role in roles.values()):
         roles = infer_roles(kinds(table.frame), fields, sample, requests)
     return sample, roles

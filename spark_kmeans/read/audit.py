@@ -32,7 +32,7 @@ def audit(frame: DataFrame, checked: Sequence[str]) -> Audit:
     # Position 0 is the row itself; the others are its misfits.
     cells = f"concat(array(coalesce({text}, '')), coalesce({bad}, array()))"
     found = (
-        frame.selectExpr(f"{flaw} AS flaw", f"posexplode({cells}) AS (position, text)")
+        frame.selectExpr(f"{flaw} AS flaw", f"posexplode_outer({cells}) AS (position, text)")
         .where("text IS NOT NULL")
         .selectExpr(
             "position",

@@ -1,5 +1,6 @@
 """The passes that bring rows to the driver."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,17 +10,27 @@ from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import DataFrame
 
 from spark_kmeans.errors import InputError
-from spark_kmeans.expressions.features import encode, encoded_names
-from spark_kmeans.expressions.nodes import Node, call, column, plus, times, to_spark, verbatim, when
-from spark_kmeans.model.plan import Field, Number, Plan
+from spark_kmeans.expressions.nodes import (
+    Node,
+    any_of,
+    call,
+    fenced,
+    less,
+    over,
+    plus,
+    to_spark,
+    verbatim,
+    when,
+)
+from spark_kmeans.model.plan import Field
 from spark_kmeans.sample.rows import Sample
-from spark_kmeans.spark.frames import extend, first_line, keep, kinds, quoted, readable, select
+from spark_kmeans.spark.frames import first_line, keep, kinds, quoted, readable, select
 
 LONGEST_TEXT = 300  # characters; the driver needs no more to know free text
 
 _PEEK_ROWS = 2_000
 _FAR_ROWS = 1_000
-_FAR_CAP = 100  # times the threshold, or one typo would take all the draws
+_FAR_CAP = 100  # times the chance at the fence, or one typo would take all the draws
 
 
 @dataclass(frozen=True)
@@ -38,37 +49,47 @@ class Sampler:
         found = select(frame, cells).toPandas()
         return self._sample(found, np.full(len(found), self.rows / max(len(found), 1)), True)
 
-    def with_far_rows(self, sample: Sample, yardsticks: Sequence[Number]) -> Sample:
-        """Add the rows beyond the sample's edge, where a rare group or a typo may lie.
+    def with_far_rows(self, sample: Sample, fields: Sequence[Field]) -> Sample:
+        """Add the rows well outside the sample's range, where a rare group or a typo may lie.
 
         They are drawn with a chance that grows with their distance, and weighted by its inverse
         (priority sampling), so sums over the result still estimate the table's.
         """
-        if not yardsticks:
-            return sample
-        norms = sum(
-            np.nan_to_num(number.encode(number.values(sample.values[number.name]))) ** 2
-            for number in yardsticks
-        )
-        edge = np.sort(norms)[-min(len(sample), max(3, len(sample) // 10_000))] * (1 + 1e-9) + 1e-9
-
         frame, cells = self._cells()
-        plan = Plan(numbers=tuple(yardsticks))
-        frame = extend(frame, encode(plan, readable(self.frame)[1]))
-        squares = [times(column(name), column(name)) for name in encoded_names(plan)]
-        norm = plus(*(call("coalesce", square, 0.0) for square in squares))
+        values, types = readable(self.frame)[1], dict(self.frame.dtypes)
+        is_replaced, are_outside, excesses = np.zeros(len(sample), dtype=bool), [], []
+        for field in fields:
+            drawn, value = sample.values[field.name].to_numpy(), values.number(field)
+            low, high = _fences(drawn)
+            is_replaced |= (drawn < low) | (drawn > high)
+            unit = high - low if high > low else 1.0
+            excesses += [over(plus(value, -high), unit), over(plus(value, -low), -unit)]
+            # Parquet's statistics answer a plain comparison, so a clean file is not read at all.
+            if types[field.column].endswith("int") and max(-low, high) < 2**53:
+                are_outside += [
+                    less(values.raw(field), math.ceil(low)),
+                    less(math.floor(high), values.raw(field)),
+                ]
+            else:
+                plain = values.raw(field) if types[field.column] in ("double", "float") else value
+                are_outside += [less(plain, low), less(high, plain)]
+        if not fields:
+            return sample
+
+        excess = fenced(call("greatest", *excesses))
         most = min(_FAR_ROWS, max(20, len(sample) // 4))
+        frame = frame.where(to_spark(any_of(*are_outside)))
         found = (
-            select(frame, {**cells, "size": norm, "chance": verbatim(self._chance(1))})
-            .where(f"size > {edge:.17e}")
-            .selectExpr(*cells, f"least(size, {max(edge, 1) * _FAR_CAP:e}) AS size", "chance")
+            select(frame, {**cells, "excess": excess, "chance": verbatim(self._chance(1))})
+            .where("excess > 0")
+            .selectExpr(*cells, f"least(pow(1 + 2 * excess, 2), {_FAR_CAP}) AS reach", "chance")
         )
-        found = found.orderBy(found.chance / found["size"]).limit(most + 1).toPandas()
+        found = found.orderBy(found.chance / found.reach).limit(most + 1).toPandas()
         # The first row not taken sets the bar that the others have passed.
-        bar = (found["size"] / found.chance).iloc[-1] if len(found) > most else 0.0
+        bar = (found.reach / found.chance).iloc[-1] if len(found) > most else 0.0
         found = found.iloc[:most]
-        weights = np.maximum(1.0, bar / found["size"].to_numpy(float))
-        return sample.joined(self._sample(found, weights, False), is_replaced=norms > edge)
+        weights = np.maximum(1.0, bar / found.reach.to_numpy(float))
+        return sample.joined(self._sample(found, weights, False), is_replaced)
 
     def _chance(self, stream: int) -> str:
         seed = self.seed * 2 + stream
@@ -106,6 +127,16 @@ class Sampler:
             np.full(len(found), is_uniform),
             self.rows,
         )
+
+
+def _fences(values: np.ndarray) -> tuple[float, float]:
+    """The range without its two most extreme rows at either end, and half of it more each side."""
+    ordered = np.sort(values[~np.isnan(values)])
+    if len(ordered) < 5:
+        return 0.0, -1e-300  # every value is outside
+    low, high = ordered[2].item(), ordered[-3].item()
+    margin = (high - low) / 2 + 1e-12 * max(abs(low), abs(high))
+    return low - margin, high + margin
 
 
 def has_distinct_rows(frame: DataFrame) -> bool:

@@ -75,9 +75,18 @@ def keep(frame: DataFrame, names: Iterable[str]) -> DataFrame:
 
 
 def extend(frame: DataFrame, stages: Sequence[Stage]) -> DataFrame:
-    for stage in stages:
+    for stage in filter(None, stages):
         frame = frame.selectExpr("*", *_aliased(stage))
     return frame
+
+
+def compiled_apart(frame: DataFrame) -> DataFrame:
+    """The same rows and partitions, but what follows is compiled into a method of its own.
+
+    Spark fuses a chain of projections into one method, and runs it several times slower once that
+    passes 8,000 bytes. A coalesce ends the chain at the price of one copy of each row.
+    """
+    return frame.coalesce(2**30)
 
 
 @contextmanager
