@@ -18,7 +18,7 @@ from spark_kmeans.pipeline import fitting
 from spark_kmeans.pipeline.inherit import inherited
 from spark_kmeans.pipeline.outcome import Outcome
 from spark_kmeans.pipeline.progress import Progress
-from spark_kmeans.pipeline.saving import publishing, stage_fit
+from spark_kmeans.pipeline.saving import publishing, stage_counted_labels, stage_tables
 from spark_kmeans.pipeline.scoring import labelled, read_batch
 from spark_kmeans.publish.model import read_model
 from spark_kmeans.publish.tables import as_pandas
@@ -82,7 +82,8 @@ class Result(Model):
                 spark, place, "fit", run_id, outcome.settings, overwrite, files_of(self.labels)
             ) as stage,
         ):
-            stage_fit(stage, outcome, None)
+            stage_counted_labels(stage, outcome)
+            stage_tables(stage, outcome, None)
 
     def __repr__(self) -> str:
         return "\n".join([*self._sentences(), self._summary().to_string(index=False)])

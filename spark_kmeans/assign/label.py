@@ -28,6 +28,7 @@ from spark_kmeans.expressions.nodes import (
     times,
     when,
 )
+from spark_kmeans.expressions.values import Values
 from spark_kmeans.model.saved import Geometry
 from spark_kmeans.spark.frames import compiled_apart, extend, readable, select
 
@@ -38,7 +39,7 @@ MAX_SQL_TERMS = 1_000
 def label(frame: DataFrame, geometry: Geometry) -> DataFrame:
     """The frame's own columns, then LABEL_COLUMNS."""
     own = {name: column(name) for name in frame.columns}
-    return select(compiled_apart(located(frame, geometry)), own | label_columns(geometry))
+    return select(located(frame, geometry), own | _label_columns(geometry, readable(frame)[1]))
 
 
 def located(frame: DataFrame, geometry: Geometry) -> DataFrame:
@@ -46,23 +47,22 @@ def located(frame: DataFrame, geometry: Geometry) -> DataFrame:
     frame, values = readable(frame)
     if problems := values.problems(geometry.plan.inputs):
         raise InputError.of(list(problems.values()), "input")
-    frame = extend(frame, encode(geometry.plan, values))
+    frame = extend(frame, [encode(geometry.plan, values)])
     if not _is_small(geometry):
         return with_nearest_two(frame, geometry)
-    stages = nearest_two(geometry)
-    frame = compiled_apart(extend(frame, stages[:1]))
-    frame = compiled_apart(extend(frame, stages[1:2]))
-    return extend(frame, stages[2:])
+    for stages in nearest_two(geometry):
+        frame = compiled_apart(extend(frame, stages))
+    return frame
 
 
-def label_columns(geometry: Geometry) -> dict[str, Node]:
+def _label_columns(geometry: Geometry, values: Values) -> dict[str, Node]:
     cost, second_cost = column(FIRST_COST), column(SECOND_COST)
     names = [number.column for number in geometry.plan.numbers]
     is_outlier, blamed = node(False), node(None)
     if geometry.outlier_distance is not None:
         is_outlier = call("coalesce", less(geometry.outlier_distance**2, cost), False)
     if geometry.outlier_distance is not None and names:
-        position = farthest_number(geometry) if _is_small(geometry) else column(BLAME)
+        position = farthest_number(geometry, values) if _is_small(geometry) else column(BLAME)
         blamed = when(is_outlier, pick(names, position))
     ratio = case(
         [(equal(second_cost, 0.0), 1.0), (less(second_cost, cost), 1.0)], over(cost, second_cost)

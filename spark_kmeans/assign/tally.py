@@ -49,7 +49,9 @@ def tally(
     cells = [value for value, _ in numbers] + [cast(value, "double") for value, _ in coded]
     shifted = to_spark(plus(column("value"), pick((-pivots).tolist(), column("cell"))))
     found = (
-        select(compiled_apart(frame), {"grp": call("coalesce", group, groups), "cells": call("array", *cells)})
+        select(frame, {"grp": call("coalesce", group, groups), "cells": call("array", *cells)})
+        .transform(compiled_apart)
+        # Without `outer`, Spark adds a filter into which it pastes every cell's formula.
         .selectExpr("grp", "posexplode_outer(cells) AS (cell, value)")
         .where("value IS NOT NULL")
         .selectExpr(

@@ -16,6 +16,7 @@ _STAGES = {
     "choose": "Choosing k",
     "describe": "Counting and describing the clusters",
     "write": "Labelling and writing all rows",
+    "report": "Drawing the report",
     "drift": "Measuring drift",
 }
 

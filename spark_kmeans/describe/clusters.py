@@ -39,9 +39,8 @@ def clusters_table(
     )
 
 
-def migration_table(geometry: Geometry, previous: Geometry, totals: Totals) -> pd.DataFrame:
-    assert totals.shared is not None
-    rows = totals.shared.sum(axis=2)
+def migration_table(geometry: Geometry, previous: Geometry, rows: np.ndarray) -> pd.DataFrame:
+    """`rows` are the (new, old) counts, by the centres' positions."""
     new, old = np.nonzero(rows)
     table = pd.DataFrame(
         {

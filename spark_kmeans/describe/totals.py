@@ -1,4 +1,4 @@
-"""The one grouped pass over all rows, behind every exact figure of a fit."""
+"""The one grouped pass over the labels, behind every exact figure of a fit."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,15 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from pyspark.sql import DataFrame
 
-from spark_kmeans.assign.label import label_columns, located
-from spark_kmeans.assign.numbering import PREVIOUS, RINGS
 from spark_kmeans.assign.tally import Tally, tally
-from spark_kmeans.expressions.features import read_names
-from spark_kmeans.expressions.nearest import FIRST
-from spark_kmeans.expressions.nodes import Node, column, is_null, negate, plus, when
+from spark_kmeans.expressions.nodes import Node, column, is_null, negate, pick, plus, when
 from spark_kmeans.expressions.values import Values
 from spark_kmeans.model.plan import Category, Field, Number
-from spark_kmeans.model.saved import Geometry, SavedModel
+from spark_kmeans.model.saved import Geometry
 from spark_kmeans.prepare.learn import Prepared
 from spark_kmeans.spark.frames import readable
 
@@ -33,7 +29,8 @@ class Sizes:
     dropped: int
 
     @staticmethod
-    def cells(distance: Node, is_outlier: Node) -> list[tuple[Node, float]]:
+    def cells() -> list[tuple[Node, float]]:
+        distance, is_outlier = column("distance"), column("is_outlier")
         return [(when(negate(is_outlier), distance), 0.0), (when(is_outlier, distance), 0.0)]
 
     @classmethod
@@ -59,34 +56,30 @@ class Totals:
     levels: Mapping[str, np.ndarray]  # by field name: (clusters + 1, codes) counts
     present: Mapping[str, int]  # by column: how many rows have a value
     rule_hits: np.ndarray  # (clusters + 1, rules)
-    shared: np.ndarray | None  # (clusters, earlier clusters, rings)
+
+
+def cluster_position(geometry: Geometry) -> Node:
+    """In labels: the position of the row's centre."""
+    positions = dict(zip(geometry.clusters, range(len(geometry.centres)), strict=True))
+    return pick([positions.get(number) for number in range(max(positions) + 1)], column("cluster"))
 
 
 def count_totals(
-    frame: DataFrame,
-    geometry: Geometry,
-    prepared: Prepared,
-    rules: Sequence[Node],
-    previous: SavedModel | None,
+    labels: DataFrame, geometry: Geometry, prepared: Prepared, rules: Sequence[Node]
 ) -> Totals:
-    k, sample = len(geometry.centres), prepared.sample
-    values, labels = readable(frame)[1], label_columns(geometry)
+    sample, (labels, values) = prepared.sample, readable(labels)
     categories = [field for field in prepared.profiled if isinstance(field, Category)]
     numbers = _numbers(prepared)
     described = {field.column for field in (*numbers, *categories)}
     others = [name for name in prepared.roles if name not in described]
 
-    read = {
-        f.name: column(name)
-        for f, name in zip(geometry.plan.fields, read_names(geometry.plan), strict=True)
-    }
     batches = [rules[i : i + _RULES_PER_CELL] for i in range(0, len(rules), _RULES_PER_CELL)]
     sums = tally(
-        located(frame, geometry),
-        column(FIRST),
-        k,
+        labels,
+        cluster_position(geometry),
+        len(geometry.centres),
         numbers=[
-            *Sizes.cells(labels["distance"], labels["is_outlier"]),
+            *Sizes.cells(),
             *(
                 (values.number(f), float(np.nan_to_num(sample.values[f.name].median())))
                 for f in numbers
@@ -95,12 +88,11 @@ def count_totals(
             *((when(_is_gap(name, values), 0.0), 0.0) for name in others),
         ],
         coded=[
-            *((read.get(c.name) or values.code(c), c.missing + 1) for c in categories),
+            *((values.code(c), c.missing + 1) for c in categories),
             *(
                 (plus(*(when(rule, 2**i, 0) for i, rule in enumerate(b))), 2 ** len(b))
                 for b in batches
             ),
-            *([(column(PREVIOUS), len(previous.centres) * RINGS)] if previous else []),
         ],
     )
     counts = sums.counts.sum(axis=0).astype(int).tolist()[2:]
@@ -122,7 +114,6 @@ def count_totals(
         levels=levels,
         present=present,
         rule_hits=np.hstack(hits),
-        shared=sums.codes[-1][:-1].reshape(k, -1, RINGS) if previous else None,
     )
 
 

@@ -24,7 +24,7 @@ def export(model: SavedModel, dialect: str, table: str) -> str:
     kinds |= {field.column: field.kind for field in model.plan.inputs}
     sources = {name: Source(model.reading.renamed.get(name, name), kinds[name]) for name in kinds}
     try:
-        stages = encode(model.plan, Values(sources, dialect)) + nearest(model, dialect)
+        stages = [encode(model.plan, Values(sources, dialect)), *nearest(model, dialect)]
         cluster = case(enumerate(model.clusters), of=column(FIRST))
         shape = _nested if dialect in _STAR_EXCEPT else _correlated
         query = shape(stages, cluster, _table(table, dialect))
@@ -53,7 +53,7 @@ def _correlated(stages: list[Stage], cluster: Node, table: Node) -> Node:
 
 
 def _stacked(stages: list[Stage], source: Node) -> Node:
-    for depth, stage in enumerate(filter(None, stages)):
+    for depth, stage in enumerate(stages):
         added = [_named(value, name) for name, value in stage.items()]
         query = _select([exp.Star(), *added] if source else added, source)
         source = query.subquery(f"step{depth + 1}", copy=False)

@@ -18,7 +18,6 @@ from spark_kmeans.expressions.nodes import (
     pick,
     plus,
     times,
-    when,
 )
 from spark_kmeans.expressions.values import Values, level
 from spark_kmeans.model.plan import Category, Fill, Number, Plan
@@ -34,29 +33,26 @@ def encoded_names(plan: Plan) -> list[str]:
     return names("encoded", len(plan.fields))
 
 
-def read_names(plan: Plan) -> list[str]:
-    return names("read", len(plan.fields))
-
-
-def encode(plan: Plan, values: Values) -> list[Stage]:
-    """End in one column per field: a scaled number, or a category's code.
+def encode(plan: Plan, values: Values) -> Stage:
+    """One column per field: a scaled number, or a category's code.
 
     Both are null in a row that a fill rule drops. Dummies are never built here: whatever is
     linear in them is a look-up by code.
     """
-    read, filled, encoded = {}, {}, {}
-    for i, field in enumerate(plan.fields):
-        first, second, last = (f"{PREFIX}{stem}{i}" for stem in ("read", "filled", "encoded"))
-        if isinstance(field, Number):
-            read[first], value = values.number(field), column(first)
-            value = value if field.gap_code is None else call("NULLIF", value, field.gap_code)
-            filled[second] = call("COALESCE", value, _filling(field.fills, values, float))
-            encoded[last] = _scaled(field, column(second))
-        else:
-            read[first] = values.code(field)
-            is_gap = equal(column(first), field.missing)
-            encoded[last] = when(is_gap, _filling(field.fills, values, int), column(first))
-    return [read, filled, encoded]
+    numbers = [encode_number(number, values) for number in plan.numbers]
+    codes = [values.code(each, _filling(each.fills, values, int)) for each in plan.categories]
+    return dict(zip(encoded_names(plan), numbers + codes, strict=True))
+
+
+def encode_number(number: Number, values: Values) -> Node:
+    value = values.number(number)
+    if number.gap_code is not None:
+        value = call("NULLIF", value, number.gap_code)
+    value = call("COALESCE", value, _filling(number.fills, values, float))
+    if number.log_unit is not None:
+        size = call("LN", plus(1.0, over(call("ABS", value), number.log_unit)))
+        value = times(call("SIGN", value), size)
+    return times(plus(value, -number.center), number.factor)
 
 
 def linear(
@@ -106,10 +102,3 @@ def _filling(fills: Sequence[Fill], values: Values, kind: type[float]) -> Node:
             return case(branches, value)
         branches.append((all_of(*conditions), value))
     return case(branches)
-
-
-def _scaled(number: Number, value: Node) -> Node:
-    if number.log_unit is not None:
-        size = call("LN", plus(1.0, over(call("ABS", value), number.log_unit)))
-        value = times(call("SIGN", value), size)
-    return times(plus(value, -number.center), number.factor)

@@ -5,6 +5,7 @@ import numpy as np
 from spark_kmeans.expressions.features import (
     PREFIX,
     coordinates,
+    encode_number,
     encoded_names,
     linear,
     look_up,
@@ -13,20 +14,20 @@ from spark_kmeans.expressions.features import (
 from spark_kmeans.expressions.nodes import (
     Node,
     Stage,
-    all_of,
     call,
     case,
-    cast,
     column,
     equal,
     fenced,
     least,
+    member,
     negate,
     pick,
     plus,
     times,
     when,
 )
+from spark_kmeans.expressions.values import Values
 from spark_kmeans.model.plan import Number, Plan
 from spark_kmeans.model.saved import Geometry
 
@@ -53,39 +54,37 @@ def nearest(geometry: Geometry, dialect: str = "spark", is_fenced: bool = False)
     ]
 
 
-def nearest_two(geometry: Geometry) -> list[Stage]:
-    """Also give SECOND and both costs."""
-    stages = nearest(geometry, is_fenced=True)
-    space, placed = _space(geometry, "spark")
-    others = [
-        when(negate(equal(column(FIRST), i)), column(name)) for i, name in enumerate(stages[1])
-    ]
-    is_second = (
-        all_of(negate(equal(column(FIRST), i)), equal(column(name), column(_NEXT_BEST)))
-        for i, name in enumerate(stages[1])
-    )
+def nearest_two(geometry: Geometry) -> list[list[Stage]]:
+    """Also give SECOND and both costs, in three parts that Spark should compile apart."""
+    placed, scores, *choosing = nearest(geometry, is_fenced=True)
+    are_others = [negate(equal(column(FIRST), i)) for i in range(len(scores))]
+    others = list(map(when, are_others, map(column, scores)))
+    second = case((equal(other, column(_NEXT_BEST)), i) for i, other in enumerate(others))
+    costs = {  # rounding can leave a row that sits on its centre just below zero
+        FIRST_COST: call("ABS", plus(column(_NORM), column(_BEST))),
+        SECOND_COST: call("ABS", plus(column(_NORM), column(_NEXT_BEST))),
+    }
+    norm = _squared_norm(_space(geometry, "spark")[0], list(placed))
     return [
-        *stages,
-        {_NEXT_BEST: least(others), _NORM: _squared_norm(space, list(placed))},
-        {
-            SECOND: case((condition, i) for i, condition in enumerate(is_second)),
-            # Rounding can leave a row that sits on its centre just below zero.
-            FIRST_COST: call("ABS", plus(column(_NORM), column(_BEST))),
-            SECOND_COST: call("ABS", plus(column(_NORM), column(_NEXT_BEST))),
-        },
+        [placed],
+        [{**scores, _NORM: norm}],
+        [*choosing, {_NEXT_BEST: least(others)}, {SECOND: second, **costs}],
     ]
 
 
-def farthest_number(geometry: Geometry) -> Node:
-    """The position of the number in which a row is farthest from its centre."""
+def farthest_number(geometry: Geometry, values: Values) -> Node:
+    """The position of the number in which a row is farthest from its centre.
+
+    Few rows need it, so their numbers are encoded again rather than carried along for all.
+    """
     plan = geometry.plan
     centres = plan.unproject(geometry.coordinates)[:, : len(plan.numbers)]
     gaps = [
-        call("ABS", plus(column(name), pick((-values).tolist(), column(FIRST))))
-        for name, values in zip(encoded_names(plan), centres.T, strict=False)
+        call("ABS", plus(encode_number(number, values), pick((-own).tolist(), column(FIRST))))
+        for number, own in zip(plan.numbers, centres.T, strict=True)
     ]
-    every = call("array", *gaps)
-    return cast(plus(call("array_position", every, call("array_max", every)), -1), "int")
+    pairs = [call("named_struct", "gap", gap, "position", i) for i, gap in enumerate(gaps)]
+    return member(call("array_max", call("array", *pairs)), "position")
 
 
 def _origin(geometry: Geometry) -> np.ndarray:

@@ -108,6 +108,10 @@ def pick(values: Sequence[Any], position: Node, dialect: str = "spark") -> Node:
     return case(enumerate(values), of=position)
 
 
+def member(struct: Node, name: str) -> Node:
+    return exp.Dot(this=struct, expression=exp.to_identifier(name))
+
+
 def fenced(number: Node) -> Node:
     """The same number, but Spark moves no filter past it.
 

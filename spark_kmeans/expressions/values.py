@@ -18,7 +18,6 @@ from spark_kmeans.expressions.nodes import (
     negate,
     node,
     over,
-    pick,
     plus,
     times,
     verbatim,
@@ -92,19 +91,16 @@ class Values:
     def key(self, field: Field) -> Node:
         return call("LOWER", self.text(field)) if field.kind == "text" else self.number(field)
 
-    def code(self, category: Category) -> Node:
-        key, levels = self.key(category), list(map(level, category.levels))
+    def code(self, category: Category, for_gap: Node = None) -> Node:
+        key, missing = self.key(category), category.missing if for_gap is None else for_gap
         if self.dialect != "spark":
-            known = case(zip(levels, range(len(levels)), strict=True), category.other, of=key)
-            return when(is_null(key), category.missing, known)
-        # One search in an array compiles to the same few bytes for any number of levels.
-        by_position = [category.other, *range(len(levels))]
-        found = call("array_position", call("array", *levels), key)
-        codes = [pick(by_position, cast(found, "int")), category.missing]
+            levels = ((level(each), code) for code, each in enumerate(category.levels))
+            return when(is_null(key), missing, case(levels, category.other, of=key))
+        # A look-up in a map compiles to the same few bytes for any number of levels.
+        codes = [_position(key, map(level_key, category.levels))]
         if self._source(category).kind == category.kind == "text":  # most need no trim or lower
-            found = call("array_position", call("array", *category.levels), self.raw(category))
-            codes.insert(0, pick([None, *by_position[1:]], cast(found, "int")))
-        return call("COALESCE", *codes)
+            codes.insert(0, _position(self.raw(category), category.levels))
+        return call("COALESCE", *codes, when(is_null(key), missing, category.other))
 
     def condition(self, sql: str) -> Node:
         """A user's Spark SQL condition."""
@@ -130,6 +126,11 @@ class Values:
 def level(value: str | float) -> Node:
     """A level's key. The engine lowers it, since engines disagree on letters beyond ASCII."""
     return call("LOWER", value) if isinstance(value, str) else node(value)
+
+
+def _position(value: Node, among: Iterable[str | float]) -> Node:
+    pairs = (part for position, each in enumerate(among) for part in (each, position))
+    return call("try_element_at", call("map", *pairs), value)
 
 
 def _readable_kinds(field: Field) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 from spark_kmeans.errors import InputError, listing
 from spark_kmeans.model.saved import MODEL_FILE
 from spark_kmeans.publish.model import read_model
-from spark_kmeans.publish.tables import as_pandas, read_tables, write_tables
+from spark_kmeans.publish.tables import read_tables, write_report, write_tables
 from spark_kmeans.storage import Location
 from spark_kmeans.storage.output import Manifest, Stage, amended
 
@@ -15,7 +15,7 @@ from spark_kmeans.storage.output import Manifest, Stage, amended
 def plot(folder: Location) -> list[str]:
     """Draw the plots and the report again, and return their names."""
     with amended(folder) as stage:
-        return _draw(stage, read_tables(folder, _fit_manifest(stage, folder)))
+        return write_report(stage, read_tables(folder, _fit_manifest(stage, folder)))
 
 
 def rename(folder: Location, names: Mapping[int, str]) -> dict[int, str]:
@@ -45,7 +45,7 @@ def rename(folder: Location, names: Mapping[int, str]) -> dict[int, str]:
         write_tables(stage, {"clusters": tables["clusters"]})
         stage.write(MODEL_FILE, model.to_bytes())
         if "report.html" in manifest.files:
-            _draw(stage, tables)
+            write_report(stage, tables)
     return dict(sorted(model.names.items()))
 
 
@@ -53,12 +53,3 @@ def _fit_manifest(stage: Stage, folder: Location) -> Manifest:
     if stage.previous is None or stage.previous.command != "fit":
         raise InputError(f"{folder} is the output of `score`. Give the folder that `fit` wrote.")
     return stage.previous
-
-
-def _draw(stage: Stage, tables: Mapping[str, pa.Table]) -> list[str]:
-    from spark_kmeans.report import render  # loads matplotlib
-
-    files = render(as_pandas(tables))
-    for name, data in files.items():
-        stage.write(name, data)
-    return list(files)

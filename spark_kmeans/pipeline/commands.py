@@ -5,19 +5,17 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import pandas as pd
 from py4j.protocol import Py4JError
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 
 from spark_kmeans.config.load import Layer, build
 from spark_kmeans.config.settings import Settings
 from spark_kmeans.pipeline.failures import explained
 from spark_kmeans.pipeline.inherit import inherited
 from spark_kmeans.pipeline.progress import Progress
-from spark_kmeans.pipeline.saving import publishing, stage_fit
-from spark_kmeans.publish.labels import copied_columns, write_labels
+from spark_kmeans.pipeline.saving import publishing, stage_tables
+from spark_kmeans.publish.labels import writer
 from spark_kmeans.publish.model import read_model
-from spark_kmeans.publish.tables import as_pandas, write_tables
 from spark_kmeans.read.sources import Source
-from spark_kmeans.read.table import Table
 from spark_kmeans.spark.frames import kinds, working_defaults
 from spark_kmeans.storage import locate
 
@@ -44,9 +42,10 @@ def fit_files(
         ) as stage,
         _cancelled_on_error(spark),
     ):
-        outcome = fit(source.open, settings, earlier, progress, caches)
-        stage_fit(stage, outcome, path)
-    return as_pandas(outcome.tables(path))
+        outcome = fit(
+            source.open, settings, earlier, progress, caches, writer(stage, settings.output)
+        )
+        return stage_tables(stage, outcome, path)
 
 
 def dry_run(
@@ -92,20 +91,10 @@ def score_files(
         ) as stage,
         _cancelled_on_error(spark),
     ):
-
-        def write(labels: DataFrame, table: Table) -> DataFrame:
-            copied = copied_columns(
-                labels, settings.output, settings.columns.id or model.columns.id, table.renamed
-            )
-            written = write_labels(stage, labels, copied)
-            is_whole = settings.output.columns == ("all",) and all(
-                f.index is None for f in model.plan.fields
-            )
-            return spark.read.parquet(written.spark_pattern) if is_whole else labels
-
-        tables = score(source.open, model, settings, progress, caches, write).tables(path)
-        write_tables(stage, tables)
-    return as_pandas(tables)
+        outcome = score(
+            source.open, model, settings, progress, caches, writer(stage, settings.output)
+        )
+        return stage_tables(stage, outcome, path)
 
 
 @contextmanager

@@ -1,11 +1,11 @@
 """The fit: read, prepare, sweep, choose, count and describe."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import numpy as np
 
 from spark_kmeans.assign.label import label
-from spark_kmeans.assign.numbering import by_size, like_previous, with_previous
+from spark_kmeans.assign.numbering import by_size, like_previous, lost_columns
 from spark_kmeans.choose.stability import cluster_stability
 from spark_kmeans.choose.verdict import judge
 from spark_kmeans.config.settings import Settings
@@ -15,18 +15,21 @@ from spark_kmeans.describe.drift import baseline
 from spark_kmeans.describe.names import name_clusters
 from spark_kmeans.describe.portrait import Portrait
 from spark_kmeans.describe.totals import Totals, count_totals
-from spark_kmeans.errors import counted
-from spark_kmeans.model.saved import Centre, Reading, SavedModel
+from spark_kmeans.errors import counted, listing
+from spark_kmeans.model.saved import Centre, Geometry, Reading, SavedModel
 from spark_kmeans.pipeline.outcome import Outcome
 from spark_kmeans.pipeline.progress import Progress
 from spark_kmeans.pipeline.search import Chosen, choose, run_sweep
 from spark_kmeans.prepare.explain import settled_columns
 from spark_kmeans.prepare.learn import Prepared, prepare
 from spark_kmeans.prepare.requests import columns_in
+from spark_kmeans.publish.labels import Writer
 from spark_kmeans.read.table import Opener, Table, read_table
 from spark_kmeans.read.wants import for_fitting
+from spark_kmeans.sample.sizes import Sizes
 from spark_kmeans.spark.frames import kinds
 from spark_kmeans.spark.threads import background
+from spark_kmeans.sweep.geometry import nearest
 
 
 def read_and_prepare(
@@ -49,12 +52,13 @@ def fit(
     previous: SavedModel | None,
     progress: Progress,
     caches: ExitStack,
+    write: Writer | None = None,
 ) -> Outcome:
+    """With no `write`, the labels are only counted."""
     table, prepared = read_and_prepare(opener, settings, progress, caches)
-    frame = table.frame
-    if previous:
-        frame, notices = with_previous(frame, previous)
-        progress.tell(notices)
+    columns = settled_columns(prepared.roles, kinds(table.frame), settings.columns)
+    if previous and (lost := lost_columns(table.frame, previous)):
+        progress.tell([f"The earlier clusters are matched without {listing(lost)}."])
     with progress.stage("sweep"):
         sweep, notices = run_sweep(table.frame, prepared, settings.cluster)
     progress.tell(notices)
@@ -62,43 +66,50 @@ def fit(
     with background() as pool:
         with progress.stage("choose"):
             chosen = choose(table.frame, sweep, settings.cluster, pool)
-        with progress.stage("describe"):
-            sweep, geometry, seed = chosen.sweep, chosen.geometry, settings.cluster.seed
-            portrait = Portrait(sweep.prepared, geometry, len(sweep.points))
-            rules = portrait.rules()
-            # The sizes decide the clusters' numbers, so they are counted before labels are written.
-            counting = pool.submit(count_totals, frame, geometry, sweep.prepared, rules, previous)
+            sweep, prepared, seed = chosen.sweep, chosen.sweep.prepared, settings.cluster.seed
+            portrait = Portrait(prepared, chosen.geometry, len(sweep.points))
+            geometry, shared = _identified(table, chosen, portrait, settings, previous)
+            labels = label(table.frame, geometry)
+        with progress.stage("write") if write else nullcontext():
+            # The driver describes the sample while the executors write.
+            writing = pool.submit(write, labels, columns.id, table.renamed) if write else None
             verdict = judge(
                 sweep.points, sweep.weights, geometry.coordinates, sweep.categories, seed
             )
             stability = cluster_stability(sweep.points, sweep.weights, geometry.coordinates, seed)
-            sample, placed = portrait.shown()
-            correlations = profiles.correlations_table(sweep.prepared, len(sweep.points))
-            totals = counting.result()
-
-            model = _model(progress.run_id, table, settings, chosen, portrait, totals, previous)
+            rules, (sample, placed) = portrait.rules(), portrait.shown()
+            written = writing.result() if writing else labels
+        with progress.stage("describe"):
+            totals = count_totals(written, geometry, prepared, rules)
             tables = {
-                "centroids": profiles.centroids_table(model),
+                "centroids": profiles.centroids_table(geometry),
                 "metrics": chosen.metrics(),
                 "clusters": clusters_table(
-                    model, totals, rules, placed.assign(stability=stability)
+                    geometry, totals, rules, placed.assign(stability=stability)
                 ),
                 "profiles": profiles.profiles_table(
-                    sweep.prepared, totals, model.clusters, portrait.medians()
+                    prepared, totals, geometry.clusters, portrait.medians()
                 ),
                 "columns": profiles.columns_table(
-                    sweep.prepared,
-                    kinds(table.frame),
-                    totals,
-                    portrait.importance,
-                    settings.prepare,
+                    prepared, kinds(table.frame), totals, portrait.importance, settings.prepare
                 ),
-                "correlations": correlations,
-                "sample": sample.assign(cluster=np.array(model.clusters)[sample.cluster]),
+                "correlations": profiles.correlations_table(prepared, len(sweep.points)),
+                "sample": sample.assign(cluster=np.array(geometry.clusters)[sample.cluster]),
             }
-            if previous:
-                tables["migration"] = migration_table(model, previous, totals)
+    if previous and shared is not None:
+        tables["migration"] = migration_table(geometry, previous, shared)
     progress.tell(_remarks(chosen, totals))
+    model = SavedModel(
+        **dict(geometry),
+        run_id=progress.run_id,
+        retired=tuple(sorted({*previous.retired, *previous.clusters} - {*geometry.clusters}))
+        if previous
+        else (),
+        baseline=baseline(geometry.plan, prepared.sample, totals.sizes),
+        reading=_reading(table, prepared, settings),
+        columns=columns,
+        prepare=settings.prepare,
+    )
     facts = {
         "runner_up": chosen.choice.runner_up,
         "choice": chosen.choice.reason,
@@ -107,60 +118,49 @@ def fit(
         "seed": seed,
     }
     return Outcome(
-        "fit",
-        model,
-        label(table.frame, model),
-        table.renamed,
-        totals.sizes,
-        tables,
-        facts,
-        settings,
-        progress,
+        "fit", model, labels, table.renamed, totals.sizes, tables, facts, settings, progress
     )
 
 
-def _model(
-    run_id: str,
+def _identified(
     table: Table,
-    settings: Settings,
     chosen: Chosen,
     portrait: Portrait,
-    totals: Totals,
+    settings: Settings,
     previous: SavedModel | None,
-) -> SavedModel:
-    geometry, prepared, sizes = chosen.geometry, chosen.sweep.prepared, totals.sizes
-    numbers, earlier, retired = by_size(sizes.rows), {}, set[int]()
-    if previous and totals.shared is not None:
-        numbers, earlier = like_previous(totals.shared, sizes.rows, previous), previous.names
-        retired = {*previous.retired, *previous.clusters} - {*numbers}
+) -> tuple[Geometry, np.ndarray | None]:
+    """The centres with their numbers and names, and the rows shared with earlier clusters."""
+    geometry, prepared, shared = chosen.geometry, chosen.sweep.prepared, None
+    if previous:
+        numbers, shared = like_previous(table.frame, geometry, previous)
+    else:
+        rows, weights = prepared.sample.subset(
+            prepared.is_kept, Sizes.of(settings.cluster, geometry.plan.width).drawn
+        )
+        numbers = by_size(
+            table.frame, geometry, nearest(prepared.points(rows), geometry.coordinates)[0], weights
+        )
+    earlier = previous.names if previous else {}
     kept = {i: earlier[number] for i, number in enumerate(numbers) if number in earlier}
     names = name_clusters(
         geometry.plan, geometry.plan.unproject(geometry.coordinates), *portrait.inliers(), kept
     )
+    centres = tuple(
+        Centre(cluster=number, name=name, coordinates=centre.coordinates)
+        for number, name, centre in zip(numbers, names, geometry.centres, strict=True)
+    )
+    return geometry.model_copy(update={"centres": centres}), shared
 
+
+def _reading(table: Table, prepared: Prepared, settings: Settings) -> Reading:
     conditions = columns_in(prepared.sample.conditions.columns, table.frame.columns)
-    needed = {field.column for field in geometry.plan.inputs} | {*conditions}
-    return SavedModel(
-        run_id=run_id,
-        plan=geometry.plan,
-        centres=tuple(
-            Centre(cluster=number, name=name, coordinates=centre.coordinates)
-            for number, name, centre in zip(numbers, names, geometry.centres, strict=True)
-        ),
-        outlier_distance=geometry.outlier_distance,
-        retired=tuple(sorted(retired)),
-        baseline=baseline(geometry.plan, prepared.sample, sizes),
-        reading=Reading(
-            styles=dict(table.styles),
-            missing=settings.input.missing,
-            query=settings.input.query,
-            renamed={
-                new: old for new, old in table.renamed.items() if new in needed and old.strip()
-            },
-            conditions=conditions,
-        ),
-        columns=settled_columns(prepared.roles, kinds(table.frame), settings.columns),
-        prepare=settings.prepare,
+    needed = {field.column for field in prepared.plan.inputs} | {*conditions}
+    return Reading(
+        styles=dict(table.styles),
+        missing=settings.input.missing,
+        query=settings.input.query,
+        renamed={new: old for new, old in table.renamed.items() if new in needed and old.strip()},
+        conditions=conditions,
     )
 
 

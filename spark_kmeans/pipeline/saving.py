@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import pandas as pd
 from pyspark.sql import SparkSession
 
 from spark_kmeans.config.settings import Settings
@@ -11,8 +12,7 @@ from spark_kmeans.model.saved import MODEL_FILE
 from spark_kmeans.pipeline.outcome import Outcome
 from spark_kmeans.publish.catalog import check_catalog, save_to_catalog
 from spark_kmeans.publish.labels import copied_columns, write_labels
-from spark_kmeans.publish.tables import as_pandas, write_tables
-from spark_kmeans.spark.threads import background
+from spark_kmeans.publish.tables import as_pandas, write_report, write_tables
 from spark_kmeans.storage import Location
 from spark_kmeans.storage.output import Stage, open_output, staged
 
@@ -41,43 +41,26 @@ def publishing(
         )
 
 
-def stage_fit(stage: Stage, outcome: Outcome, source: str | None) -> None:
-    """The plots are drawn while Spark writes the labels."""
-    settings, has_report = outcome.settings, outcome.settings.output.report
-    copied = copied_columns(
-        outcome.labels, settings.output, outcome.model.columns.id, outcome.renamed
-    )
-    with outcome.progress.stage("write"), background() as pool:
-        writing = pool.submit(lambda: _check(write_labels(stage, outcome.labels, copied), outcome))
-        if has_report:
-            from spark_kmeans import report  # loads matplotlib
-
-            pictures = report.draw(as_pandas(outcome.tables(source)), report.PLOT_NAMES)
-        writing.result()
+def stage_tables(stage: Stage, outcome: Outcome, source: str | None) -> dict[str, pd.DataFrame]:
+    """Stage all but the labels, and return the small tables."""
     tables = outcome.tables(source)
     write_tables(stage, tables)
-    stage.write(MODEL_FILE, outcome.model.to_bytes())
-    if has_report:
-        for name, data in {
-            **pictures,
-            "report.html": report.page(as_pandas(tables), pictures),
-        }.items():
-            stage.write(name, data)
+    if outcome.command == "fit":
+        stage.write(MODEL_FILE, outcome.model.to_bytes())
+    if outcome.command == "fit" and outcome.settings.output.report:
+        with outcome.progress.stage("report"):
+            write_report(stage, tables)
+    return as_pandas(tables)
 
 
-def _check(written: Location, outcome: Outcome) -> None:
-    """The totals come from an earlier pass, so a live table may have changed since."""
-    labels = outcome.labels.sparkSession.read.schema("cluster int").parquet(written.spark_pattern)
-    found = dict(map(tuple, labels.groupBy("cluster").count().collect()))
-    expected = dict(
-        zip(
-            [*outcome.model.clusters, None],
-            [*outcome.sizes.rows, outcome.sizes.dropped],
-            strict=True,
-        )
-    )
-    if found != {cluster: count for cluster, count in expected.items() if count}:
+def stage_counted_labels(stage: Stage, outcome: Outcome) -> None:
+    """Write labels that an earlier pass counted; a live table may have changed since."""
+    labels, model, sizes = outcome.labels, outcome.model, outcome.sizes
+    copied = copied_columns(labels, outcome.settings.output, model.columns.id, outcome.renamed)
+    found = write_labels(stage, labels, copied).groupBy("cluster").count().collect()
+    expected = zip([*model.clusters, None], [*sizes.rows, sizes.dropped], strict=True)
+    if set(map(tuple, found)) != {(cluster, count) for cluster, count in expected if count}:
         raise InputError(
             "The input changed while it was being read, so the tables would not agree. Nothing "
-            "was published. Run on a copy that stays the same, or cache the DataFrame first."
+            "was published. Cache the DataFrame, and fit again."
         )

@@ -1,6 +1,5 @@
 """Label new rows with a saved model, which learns nothing from them."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 
 import numpy as np
@@ -11,12 +10,12 @@ from spark_kmeans.assign.tally import tally
 from spark_kmeans.config.settings import Input, Settings
 from spark_kmeans.describe.clusters import sizes_table
 from spark_kmeans.describe.drift import measure_drift
-from spark_kmeans.describe.totals import Sizes
+from spark_kmeans.describe.totals import Sizes, cluster_position
 from spark_kmeans.errors import InputError, counted, listing
-from spark_kmeans.expressions.nodes import case, column
 from spark_kmeans.model.saved import SavedModel
 from spark_kmeans.pipeline.outcome import Outcome
 from spark_kmeans.pipeline.progress import Progress
+from spark_kmeans.publish.labels import Writer
 from spark_kmeans.read.table import Opener, QueryError, Table, read_table
 from spark_kmeans.read.wants import for_scoring
 from spark_kmeans.sample.draw import Sampler
@@ -60,17 +59,16 @@ def score(
     settings: Settings,
     progress: Progress,
     caches: ExitStack,
-    write: Callable[[DataFrame, Table], DataFrame],
+    write: Writer,
 ) -> Outcome:
-    """`write` stores the labels, and returns them as they are cheapest to read again."""
     with progress.stage("read"):
         table = read_batch(opener, model, settings.input, caches)
     progress.tell(table.notices)
     labels = labelled(table, model)
     with progress.stage("write"):
-        written = write(labels, table)
+        written = write(labels, settings.columns.id or model.columns.id, table.renamed)
     with progress.stage("drift"):
-        rows = written.count()
+        rows = written.count() if table.rows is None else table.rows
         if rows == 0:
             raise InputError(
                 "The input has no usable rows. Check the file, and input.query if it is set."
@@ -101,9 +99,9 @@ def _totals(labels: DataFrame, model: SavedModel, rows: int) -> tuple[Sizes, dic
 
     sums = tally(
         labels,
-        case(((number, i) for i, number in enumerate(model.clusters)), of=column("cluster")),
+        cluster_position(model),
         len(model.centres),
-        Sizes.cells(column("distance"), column("is_outlier")),
+        Sizes.cells(),
         [(values.code(category), category.missing + 1) for category in categories],
     )
     unseen = {

@@ -21,7 +21,7 @@ from spark_kmeans.prepare.roles import (
 from spark_kmeans.prepare.scales import projection, scaled, with_dummies
 from spark_kmeans.prepare.shape import yardsticks
 from spark_kmeans.read.table import Table
-from spark_kmeans.sample.draw import Sampler, has_distinct_rows
+from spark_kmeans.sample.draw import Sampler, distinguishing_columns
 from spark_kmeans.sample.rows import Sample
 from spark_kmeans.sample.sizes import Sizes, check_cells
 from spark_kmeans.spark.frames import kinds
@@ -134,10 +134,8 @@ def _sampled(
         )
     sizes = Sizes.of(settings.cluster, len(fields))
     check_cells(min(rows, sizes.drawn), len(fields))
-    by_content = rows > sizes.drawn and (bool(requests.ids) or has_distinct_rows(table.frame))
-    sampler = Sampler(
-        table.frame, rows, fields, requests.conditions, settings.cluster.seed, by_content
-    )
+    hashed = distinguishing_columns(table.frame, bool(requests.ids)) if rows > sizes.drawn else []
+    sampler = Sampler(table.frame, rows, fields, requests.conditions, settings.cluster.seed, hashed)
     sample = sampler.uniform(sizes.drawn)
     roles = infer_roles(kinds(table.frame), fields, sample, requests)
     if rows <= sizes.swept:

@@ -1,6 +1,6 @@
 """Write the labels, once, as flat Parquet that any tool opens."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
@@ -10,9 +10,22 @@ from spark_kmeans.config.settings import Output
 from spark_kmeans.errors import InputError
 from spark_kmeans.expressions.nodes import Node, call, cast, column
 from spark_kmeans.model.tables import LABEL_COLUMNS
-from spark_kmeans.spark.frames import is_vector, kind_of, readable, select
-from spark_kmeans.storage import Location
+from spark_kmeans.spark.frames import is_vector, kind_of, kinds, readable, select
 from spark_kmeans.storage.output import Stage
+
+# Stores the labels, given the id columns and the renamed ones. Returns the labels with all their
+# columns, from wherever they are cheapest to read again.
+Writer = Callable[[DataFrame, Sequence[str], Mapping[str, str]], DataFrame]
+
+
+def writer(stage: Stage, settings: Output) -> Writer:
+    def write(labels: DataFrame, ids: Sequence[str], renamed: Mapping[str, str]) -> DataFrame:
+        written = write_labels(stage, labels, copied_columns(labels, settings, ids, renamed))
+        # Arrays are written as text, so their numbers must be read from the input again.
+        is_whole = written.columns == labels.columns and "array" not in kinds(labels).values()
+        return written if is_whole else labels
+
+    return write
 
 
 def copied_columns(
@@ -32,7 +45,8 @@ def copied_columns(
     return copied
 
 
-def write_labels(stage: Stage, labels: DataFrame, copied: Sequence[str]) -> Location:
+def write_labels(stage: Stage, labels: DataFrame, copied: Sequence[str]) -> DataFrame:
+    """Stage the labels, and return them as written."""
     types = {field.name: field.dataType for field in labels.schema}
     frame, values = readable(labels)
     flat = {
@@ -45,11 +59,10 @@ def write_labels(stage: Stage, labels: DataFrame, copied: Sequence[str]) -> Loca
         for name in flat
         if not isinstance(types[name], T.FractionalType)
     }
-    writer = select(frame, flat).write.options(
-        **{"parquet.enable.dictionary": "false"}, **dictionaries
-    )
-    writer.parquet(stage.scratch("labels").uri)
-    return stage.adopt("labels")
+    frame = select(frame, flat)
+    options = {"parquet.enable.dictionary": "false", **dictionaries}
+    frame.write.options(**options).parquet(stage.scratch("labels").uri)
+    return frame.sparkSession.read.schema(frame.schema).parquet(stage.adopt("labels").spark_pattern)
 
 
 def _flat(value: Node, data_type: T.DataType) -> Node:

@@ -38,3 +38,13 @@ def read_tables(folder: Location, manifest: Manifest) -> dict[str, pa.Table]:
 
 def as_pandas(tables: Mapping[str, pa.Table]) -> dict[str, pd.DataFrame]:
     return {name: table.to_pandas() for name, table in tables.items()}
+
+
+def write_report(stage: Stage, tables: Mapping[str, pa.Table]) -> list[str]:
+    """Stage the plots and the page, and return their names."""
+    from spark_kmeans.report import render  # loads matplotlib
+
+    files = render(as_pandas(tables))
+    for name, data in files.items():
+        stage.write(name, data)
+    return list(files)

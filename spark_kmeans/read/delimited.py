@@ -7,7 +7,6 @@ from functools import reduce
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
-from sqlglot import exp
 
 from spark_kmeans.config.settings import Input
 from spark_kmeans.errors import InputError, listing
@@ -20,6 +19,7 @@ from spark_kmeans.expressions.nodes import (
     column,
     equal,
     is_null,
+    member,
     negate,
     plus,
     times,
@@ -164,7 +164,7 @@ def _flaw(
         call("length", line), times(call("length", call("replace", line, dialect["quote"], "")), -1)
     )
     fields = _fields(line, len(cells) + _SPARE_FIELDS, dialect)
-    extra = [_member(fields, i) for i in range(len(cells), len(cells) + _SPARE_FIELDS)]
+    extra = [member(fields, f"f{i}") for i in range(len(cells), len(cells) + _SPARE_FIELDS)]
     return case(
         [
             *flaws,
@@ -191,7 +191,3 @@ def _fields(line: Node, count: int, dialect: dict[str, str]) -> Node:
     return call(
         "from_csv", line, schema, call("map", *(part for pair in dialect.items() for part in pair))
     )
-
-
-def _member(struct: Node, position: int) -> Node:
-    return exp.Dot(this=struct, expression=exp.to_identifier(f"f{position}"))

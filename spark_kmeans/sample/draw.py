@@ -1,6 +1,7 @@
 """The passes that bring rows to the driver."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -40,7 +41,7 @@ class Sampler:
     fields: Sequence[Field]
     conditions: Sequence[str] = ()
     seed: int = 0
-    by_content: bool = False  # rows differ, so a hash of each can stand in for chance
+    hashed: Sequence[str] = ()  # columns that tell rows apart, so a hash can stand in for chance
 
     def uniform(self, size: int) -> Sample:
         frame, cells = self._cells()
@@ -93,13 +94,9 @@ class Sampler:
 
     def _chance(self, stream: int) -> str:
         seed = self.seed * 2 + stream
-        if not self.by_content:
+        if not self.hashed:
             return f"rand({seed}L * 1000003)"
-        plain = [
-            quoted(name)
-            for name, kind in kinds(self.frame).items()
-            if kind not in ("array", "other")
-        ]
+        plain = map(quoted, self.hashed)
         return f"(shiftrightunsigned(xxhash64({seed}L, {', '.join(plain)}), 11) + 0.5d) / {2**53}d"
 
     def _cells(self) -> tuple[DataFrame, Mapping[str, Node]]:
@@ -139,16 +136,17 @@ def _fences(values: np.ndarray) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def has_distinct_rows(frame: DataFrame) -> bool:
-    """Whether some column looks like an id. A hash would take all copies of a row, or none."""
-    types = dict(frame.dtypes)
-    names = [
+def distinguishing_columns(frame: DataFrame, has_id: bool) -> list[str]:
+    """The columns to hash; none if rows may repeat, as a hash takes all copies or none."""
+    keys = [
         name
-        for name, kind in types.items()
-        if kind in ("string", "int", "bigint") or kind.endswith(",0)")
+        for name, kind in frame.dtypes
+        if re.fullmatch(r"string|int|bigint|decimal.*,0\)", kind)
     ]
-    head = keep(frame, names).take(_PEEK_ROWS) if names else []
-    return any(len(set(cells)) > 0.99 * len(head) for cells in zip(*head, strict=True))
+    head = keep(frame, keys).take(_PEEK_ROWS) if keys and not has_id else []
+    if has_id or any(len(set(cells)) > 0.99 * len(head) for cells in zip(*head, strict=True)):
+        return sorted(name for name, kind in kinds(frame).items() if kind not in ("array", "other"))
+    return []
 
 
 def check_condition(frame: DataFrame, sql: str) -> None:

@@ -75,7 +75,7 @@ def keep(frame: DataFrame, names: Iterable[str]) -> DataFrame:
 
 
 def extend(frame: DataFrame, stages: Sequence[Stage]) -> DataFrame:
-    for stage in filter(None, stages):
+    for stage in stages:
         frame = frame.selectExpr("*", *_aliased(stage))
     return frame
 

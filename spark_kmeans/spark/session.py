@@ -118,10 +118,19 @@ def _launch(input_bytes: int | None, catalog: bool) -> "SparkSession":
 
 def _java_options(input_bytes: int | None) -> list[str]:
     options = ["-XX:+UseParallelGC", "-Xms512m", "-XX:MetaspaceSize=256m", "-XX:-UsePerfData"]
+    if sys.platform == "linux":
+        options.append("-XX:+UseTransparentHugePages")
     if input_bytes is not None and input_bytes < SMALL_INPUT_BYTES:
         # On a short job the optimising compiler takes a core and never pays it back.
-        options += ["-XX:TieredStopAtLevel=1"]
-    return options
+        return [*options, "-XX:TieredStopAtLevel=1"]
+    # It is kept for the loops over rows: the planner's code never runs this often.
+    return [
+        *options,
+        "-XX:Tier4InvocationThreshold=60000",
+        "-XX:Tier4MinInvocationThreshold=10000",
+        "-XX:Tier4CompileThreshold=150000",
+        "-XX:Tier4BackEdgeThreshold=200000",
+    ]
 
 
 @contextmanager

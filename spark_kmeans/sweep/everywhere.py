@@ -35,7 +35,7 @@ def fit_everywhere(
     """`inliers` are the sample's points. If it had wild ones, rows beyond these are left out."""
     mean, spread = inliers.mean(axis=0), float(np.sqrt(inliers.var(axis=0).sum()))
     frame, values = readable(frame)
-    frame = extend(frame, encode(plan, values))
+    frame = extend(frame, [encode(plan, values)])
     frame = frame.dropna(subset=encoded_names(plan))
     axes = {
         f"x{i}": plus(axis, -shift)

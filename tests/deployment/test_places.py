@@ -1,0 +1,115 @@
+"""File systems that only Hadoop opens, databases with passwords, and Spark Connect."""
+
+import sys
+import uuid
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.deployment.processes import SPARK_HOME, finish, start, submit, wait_until
+from tests.helpers import Output, agreement, blobs
+from tests.postgres import PASSWORD, free_port, load_table
+
+JDBC_DRIVER = Path("/usr/share/java/postgresql.jar")
+CONNECT_CLIENT = """
+import sys
+from pyspark.sql import SparkSession
+import spark_kmeans
+
+spark = SparkSession.builder.remote(sys.argv[1]).getOrCreate()
+rows = spark.read.parquet(sys.argv[2])
+result = spark_kmeans.fit(rows, k="2..4", cluster={"sample_rows": 200})
+result.save("out")
+spark_kmeans.load("out").transform(rows).toPandas().to_parquet("scored.parquet")
+"""
+
+
+@pytest.mark.compat
+def test_input_settings_model_and_report_work_on_viewfs(spark, command, tmp_path):
+    mount = f"t{uuid.uuid4().hex}"
+    spark.conf.set(f"fs.viewfs.mounttable.{mount}.link./data", tmp_path.as_uri())
+    uri, (table, truth) = f"viewfs://{mount}/data", blobs()
+    table.to_csv(tmp_path / "in.csv", index=False)
+    table.to_parquet(tmp_path / "in.parquet")
+    (tmp_path / "settings.toml").write_text("[cluster]\nk = 3")
+    done = command(
+        "fit", f"{uri}/in.csv", "--output", f"{uri}/model", "--config", f"{uri}/settings.toml"
+    )
+    assert done.status == 0, done.err
+    done = command(
+        "score", f"{uri}/*.parquet", "--model", f"{uri}/model", "--output", f"{uri}/scores"
+    )
+    assert done.status == 0, done.err
+    assert (tmp_path / "model/report.html").exists()
+    assert agreement(truth, Output(tmp_path / "scores").labels) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not JDBC_DRIVER.exists(), reason="needs PostgreSQL's JDBC driver")
+@pytest.mark.parametrize(("table_name", "status"), [("customers", 0), ("nowhere", 2)])
+def test_a_database_password_reaches_no_file_and_no_log(postgres, tmp_path, table_name, status):
+    table, truth = blobs()
+    load_table(postgres.connection, "customers", table, {})
+    options = {"dbtable": table_name, "password": PASSWORD, "driver": "org.postgresql.Driver"}
+    settings = [
+        part for key, value in options.items() for part in ("--set", f"input.options.{key}={value}")
+    ]
+    url = f"{postgres.url}?user=tester&password={PASSWORD}"
+    job = submit(
+        "fit",
+        ["--jars", JDBC_DRIVER],
+        url,
+        "--output",
+        "out",
+        "--k",
+        3,
+        "--verbose",
+        "--json",
+        *settings,
+        folder=tmp_path,
+    )
+    finish(job, tmp_path, status)
+    for file in filter(Path.is_file, tmp_path.rglob("*")):
+        text = (
+            pd.read_parquet(file).to_csv()
+            if file.suffix == ".parquet"
+            else file.read_text(errors="replace")
+        )
+        assert PASSWORD not in text, file
+    assert status or agreement(truth, Output(tmp_path / "out").labels) == 1
+
+
+@pytest.mark.slow
+def test_the_python_interface_works_through_spark_connect(saved, tmp_path):
+    table, truth = blobs()
+    (home := tmp_path / "server").mkdir()
+    port = free_port()
+    server = start(
+        *(
+            SPARK_HOME / "bin/spark-submit",
+            "--class",
+            "org.apache.spark.sql.connect.service.SparkConnectServer",
+        ),
+        *("--conf", "spark.connect.grpc.binding.address=127.0.0.1"),
+        *("--conf", f"spark.connect.grpc.binding.port={port}", "--conf", "spark.ui.enabled=false"),
+        folder=home,
+    )
+    try:
+        wait_until(
+            lambda: server.poll() is not None or "server started" in (home / "log").read_text()
+        )
+        client = start(
+            sys.executable,
+            "-c",
+            CONNECT_CLIENT,
+            f"sc://127.0.0.1:{port}",
+            saved(table),
+            folder=tmp_path,
+        )
+        finish(client, tmp_path)
+    finally:
+        server.terminate()
+        server.wait()
+    assert agreement(truth, Output(tmp_path / "out").labels) == 1
+    assert agreement(truth, pd.read_parquet(tmp_path / "scored.parquet").sort_values("id")) == 1
