@@ -42,8 +42,9 @@ def verbatim(spark_sql: str) -> Node:
 
 
 def cast(value: Node, to: str, *, or_null: bool = False) -> Node:
-    kind = exp.TryCast if or_null else exp.Cast
-    return kind(this=value, to=exp.DataType.build(to))
+    if or_null:  # without `safe`, sqlglot writes a plain CAST for Spark
+        return exp.TryCast(this=value, to=exp.DataType.build(to), safe=True)
+    return exp.Cast(this=value, to=exp.DataType.build(to))
 
 
 def case(branches: Iterable[tuple[Any, Any]], default: Any = None, of: Node = None) -> Node:

@@ -15,6 +15,7 @@ from spark_kmeans.prepare.roles import (
     Role,
     check_features,
     infer_roles,
+    mixed_columns,
     nothing_varies,
     repeated_ids,
 )
@@ -99,7 +100,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
             "Fill some gaps instead."
         )
     plan = _plan(filled, sample, weights, requests, settings.prepare)
-    notices = repeated_ids(roles, requests, sample) + _about(plan)
+    notices = repeated_ids(roles, requests, sample) + mixed_columns(roles, requests) + _about(plan)
     prepared = Prepared(
         plan,
         roles,

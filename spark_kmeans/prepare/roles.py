@@ -15,6 +15,7 @@ from spark_kmeans.read.numbers import is_number
 from spark_kmeans.sample.rows import Sample
 
 FEATURE_ROLES = ("numeric", "date", "categorical")
+MIXED = "numbers mixed with text"
 ROW_NUMBER = "whole numbers that never repeat and leave few gaps, like row numbers"
 
 _MOSTLY_DISTINCT = 0.85
@@ -62,6 +63,15 @@ def nothing_varies(roles: Mapping[str, Role]) -> InputError:
         f"No column varies in a way that can be clustered ({listing(found)}). Check how the file "
         "was read with --dry-run, or name columns with --features."
     )
+
+
+def mixed_columns(roles: Mapping[str, Role], requests: Requests) -> list[str]:
+    return [
+        f"Column {name!r} mixes numbers with text, so it is a category. If the text stands for "
+        "gaps, list it in input.missing."
+        for name, role in roles.items()
+        if role.reason.startswith(MIXED) and name not in requests.categorical
+    ]
 
 
 def repeated_ids(roles: Mapping[str, Role], requests: Requests, sample: Sample) -> list[str]:
@@ -180,7 +190,10 @@ def _text_role(field: Field, values: pd.Series, sample: Sample, may_be_id: bool)
     counts = count_levels(values)
     if len(counts) == 1 and len(values) > 0.99 * sample.is_uniform.sum():
         return Role("ignored", "constant")
-    return _category_role(field, counts, sample, "text")
+    words = [text for text in counts.index[:_FEW_LEVELS] if not is_number(text)]
+    is_mixed = words and counts[words].sum() < counts.iloc[:_FEW_LEVELS].sum() / 2
+    what = MIXED if is_mixed else "text"
+    return _category_role(field, counts, sample, what)
 
 
 def _category_role(field: Field, counts: pd.Series, sample: Sample, what: str) -> Role:

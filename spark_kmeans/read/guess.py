@@ -134,7 +134,8 @@ def _is_accepted(reading: Reading, values: Counts, want: Want) -> bool:
         return False
     if isinstance(form, numbers.Whole):
         are_codes = sum(bool(_MIXED_CODE.fullmatch(value)) for value in rest) >= 3  # C536379
-        is_rare = _rows(rest, values) <= max(1, BAD_SHARE * _rows(values, values))
+        total = _rows(values, values)
+        is_rare = _rows(rest, values) <= max(min(1, total / 10), BAD_SHARE * total)
         return not are_codes and (is_rare or len(values) > 12)  # else a scale: 0, 1, 2, 3+
     return True
 

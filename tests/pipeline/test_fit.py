@@ -80,7 +80,9 @@ def test_the_tables_agree_with_each_other_in_every_reader(fit, spark):
 
     for row in clusters.itertuples():
         matching = duckdb.read_parquet(f"{output.folder}/labels").filter(row.rule)
-        taken, hits = matching.aggregate(f"count(*), count_if(cluster = {row.cluster})").fetchone()
+        taken, hits = matching.aggregate(f"count(*), count_if(cluster = {row.cluster})").fetchall()[
+            0
+        ]
         assert (hits / taken, hits / row.size) == pytest.approx(
             (row.rule_precision, row.rule_recall)
         )

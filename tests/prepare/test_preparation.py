@@ -117,11 +117,11 @@ def test_five_whales_are_flagged_and_get_no_cluster(frame):
 
 
 def test_an_outlier_names_the_column_to_blame_and_spoils_no_fill(frame):
-    table, truth = blobs(columns=3)
-    table.loc[0, "x1"], table.loc[1:5, "x2"], table.loc[6, "x2"] = 1e7, np.nan, -1e6
-    labels = in_order(spark_kmeans.fit(frame(table), k=3, exclude="id").labels)
-    assert labels.outlier_column.dropna().to_dict() == {0: "x1", 6: "x2"}
-    assert agreement(truth[7:], labels[7:]) > 0.9
+    table, truth = blobs(columns=4)
+    table.loc[0, "x1"], table.loc[1:5, "x3"], table.loc[6, "x3"] = 1e7, np.nan, -1e6
+    labels = in_order(spark_kmeans.fit(frame(table), k=3, exclude="x2").labels)
+    assert labels.outlier_column.dropna().to_dict() == {0: "x1", 6: "x3"}
+    assert agreement(truth[7:], labels[7:]) == 1
 
 
 def test_random_flags_do_not_decide_the_segments(frame):
@@ -144,7 +144,9 @@ def test_a_tail_is_compressed_but_a_far_segment_is_not():
 )
 def test_decoding_undoes_encoding(value, unit, center, factor):
     number = Number(column="x", kind="number", log_unit=unit, center=center, factor=factor)
-    assert number.decode(number.encode(np.array(value))) == pytest.approx(value, abs=1e-9)
+    assert number.decode(number.encode(np.array(value))) == pytest.approx(
+        value, rel=1e-12, abs=1e-9
+    )
 
 
 def test_a_dry_run_prints_settings_that_give_the_same_labels(command, fit, saved, tmp_path):

@@ -2,6 +2,8 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import spark_kmeans
@@ -11,7 +13,7 @@ ROLES = {"numeric": "numeric", "categorical": "categorical", "identifier": "id",
 ROLES |= dict.fromkeys(["free_text", "empty", "constant"], "ignored")
 
 
-def test_each_kind_of_column_gets_its_role(fit):
+def test_each_kind_of_column_gets_its_role(fit, tmp_path):
     rng, (table, _) = np.random.default_rng(0), blobs()
     columns = {
         "position": ("id", rng.permutation(300) + 1),
@@ -29,8 +31,9 @@ def test_each_kind_of_column_gets_its_role(fit):
         "rounded": ("ignored", [0.3, 0.1 + 0.2] * 150),
     }
     table = table.assign(**{name: values for name, (_, values) in columns.items()})
-    table.loc[:2, "x0"] = [None, np.nan, np.inf]
-    output = fit(table, "--k", 3)
+    gappy = pa.array([None, np.nan, np.inf, *table.x0[3:]], from_pandas=False)
+    pq.write_table(pa.table(table).set_column(1, "x0", gappy), path := tmp_path / "in.parquet")
+    output = fit(path, "--k", 3)
     expected = {"id": "id", "x0": "numeric", "x1": "numeric"}
     assert output.roles == expected | {name: role for name, (role, _) in columns.items()}
     by_column = output.columns.set_index("column")
