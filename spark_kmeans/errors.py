@@ -20,6 +20,17 @@ class RunError(RuntimeError):
     """Spark failed. The message is the whole trace, without secrets; commands exit with 1."""
 
 
+class Quoting(str):
+    """A notice that quotes the input. The quote is shown to the user, and is never stored."""
+
+    stored: str
+
+    def __new__(cls, before: str, example: str, after: str) -> "Quoting":
+        notice = super().__new__(cls, f"{before}, such as {example[:80]!r}{after}")
+        notice.stored = before + after
+        return notice
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """Return a sentence that names the nearest choice, or else lists the first few."""
     by_lower_case = {choice.lower(): choice for choice in choices}

@@ -48,7 +48,7 @@ def tally(
     pivots = np.array([pivot for _, pivot in numbers] + [0.0] * len(coded))
     cells = [value for value, _ in numbers] + [cast(value, "double") for value, _ in coded]
     shifted = to_spark(plus(column("value"), pick((-pivots).tolist(), column("cell"))))
-    found = (
+    found: pd.DataFrame = (
         select(frame, {"grp": call("coalesce", group, groups), "cells": call("array", *cells)})
         .transform(compiled_apart)
         # Without `outer`, Spark adds a filter into which it pastes every cell's formula.

@@ -186,11 +186,11 @@ def rename(folder: Folder, names: Annotated[list[str], Argument(metavar="NUMBER=
     from spark_kmeans.pipeline import amending
     from spark_kmeans.storage import locate
 
-    pairs = [[part.strip() for part in text.partition("=")] for text in names]
-    for text, (number, _, name) in zip(names, pairs, strict=True):
+    given = {}
+    for text in names:
+        number, _, name = (part.strip() for part in text.partition("="))
         if not number.isdecimal() or not name:
             raise InputError(f"Cannot read {text!r}. Write NUMBER=NAME, such as 0=VIP.")
-    for number, name in amending.rename(
-        locate(folder), {int(n): name for n, _, name in pairs}
-    ).items():
-        print(f"{number}  {name}")
+        given[int(number)] = name
+    for cluster, name in amending.rename(locate(folder), given).items():
+        print(f"{cluster}  {name}")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from spark_kmeans.config.load import Layer, build, from_assignments, from_keywords, from_toml
 from spark_kmeans.errors import InputError
 from spark_kmeans.spark.session import command_session, is_submitted
+from spark_kmeans.spark.threads import background
 from spark_kmeans.storage import locate
 
 if TYPE_CHECKING:
@@ -88,8 +89,12 @@ def _started(job: Job, pipeline: str) -> Iterator[tuple["SparkSession", "Termina
         with terminal.stage("start"):
             needs_catalog = job.source.startswith("table:") or settings.output.table is not None
             session = command_session(_local_bytes(job.source), job.verbose, needs_catalog)
-            spark = stack.enter_context(session)
-            importlib.import_module(f"spark_kmeans.pipeline.{pipeline}")
+            # Python loads the numerical libraries while the JVM starts.
+            importlib.import_module("pyspark.sql")
+            with background() as pool:
+                loading = pool.submit(importlib.import_module, f"spark_kmeans.pipeline.{pipeline}")
+                spark = stack.enter_context(session)
+                loading.result()
         yield spark, terminal
 
 

@@ -2,7 +2,6 @@
 
 import tomllib
 from collections.abc import Iterable, Mapping
-from functools import reduce
 from typing import Any
 
 from pydantic import ValidationError
@@ -28,7 +27,7 @@ _OPEN_TABLES = ("input.options.", "columns.weights.")  # the user's own keys, do
 def build(*layers: Layer) -> Settings:
     """Validate the layers as one; a later layer beats an earlier one."""
     try:
-        return Settings.model_validate(reduce(_merged, layers, {}))
+        return Settings.model_validate(_merged(*layers))
     except ValidationError as error:
         # A union reports each of its branches; one message for a setting is enough.
         problems = {_key(problem["loc"]): _explain(problem) for problem in error.errors()[::-1]}
@@ -50,8 +49,10 @@ def from_assignments(assignments: Iterable[str]) -> Layer:
         if not has_value:
             raise InputError(f"--set {key} has no value. Write --set section.key=VALUE.")
         path = key.strip().split(".", 2 if key.startswith(_OPEN_TABLES) else 1)
-        value = text if key.startswith("input.options.") else _toml_value(text)
-        layer = _merged(layer, reduce(lambda inner, name: {name: inner}, reversed(path), value))
+        value: Any = text if key.startswith("input.options.") else _toml_value(text)
+        for name in reversed(path):
+            value = {name: value}
+        layer = _merged(layer, value)
     return layer
 
 
@@ -60,7 +61,7 @@ def from_keywords(keywords: Mapping[str, Any]) -> Layer:
     given = {key: value for key, value in keywords.items() if value is not None}
     sections = {key: value for key, value in given.items() if key not in SHORTCUTS}
     flags = [{SHORTCUTS[key]: {key: value}} for key, value in given.items() if key in SHORTCUTS]
-    return reduce(_merged, flags, sections)
+    return _merged(sections, *flags)
 
 
 def _toml_value(text: str) -> Any:
@@ -70,11 +71,11 @@ def _toml_value(text: str) -> Any:
         return text
 
 
-def _merged(base: Layer, over: Layer) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in over.items():
-        both_tables = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        merged[key] = _merged(base[key], value) if both_tables else value
+def _merged(*layers: Layer) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for key, value in (item for layer in layers for item in layer.items()):
+        both_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = _merged(merged[key], value) if both_tables else value
     return merged
 
 

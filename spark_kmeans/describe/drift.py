@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
 from spark_kmeans.describe.totals import Sizes
@@ -88,7 +89,7 @@ def measure_drift(model: SavedModel, batch: Sample, sizes: Sizes, unseen: dict[s
     return Drift(table, float(distance), float(outliers), bool(found), advice)
 
 
-def stability_index(expected: Sequence[int], observed: Sequence[int]) -> tuple[float, float]:
+def stability_index(expected: ArrayLike, observed: ArrayLike) -> tuple[float, float]:
     """Return the PSI of two histograms, and the chance of so large a difference by luck alone."""
     counts = np.array([expected, observed], dtype=float)
     counts = counts[:, counts.any(axis=0)]

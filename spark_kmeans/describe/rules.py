@@ -59,7 +59,8 @@ class RuleFinder:
     def rule(self, is_member: np.ndarray) -> Node:
         """A condition that no row meets is never chosen, so the rule may be TRUE."""
         inside = self._weights * is_member
-        weights, conditions = self._weights, []
+        weights = self._weights
+        conditions: list[Node] = []
         size = inside.sum()
         score = _f1(size, weights.sum(), size)
         while size and len(conditions) < MOST_CONDITIONS:

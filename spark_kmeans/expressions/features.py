@@ -92,7 +92,7 @@ def coordinates(plan: Plan, dialect: str = "spark") -> list[Node]:
 
 
 def _filling(fills: Sequence[Fill], values: Values, kind: type[float]) -> Node:
-    branches = []
+    branches: list[tuple[Node, float | None]] = []
     for fill in fills:
         conditions = [values.condition(fill.where)] if fill.where else []
         if fill.by and fill.group is not None:

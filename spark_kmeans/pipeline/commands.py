@@ -58,9 +58,10 @@ def dry_run(
     from spark_kmeans.pipeline.fitting import read_and_prepare
     from spark_kmeans.prepare.explain import as_toml
 
-    settings = build(inherited(read_model(locate(previous, spark)) if previous else None), *layers)
+    earlier = read_model(locate(previous, spark)) if previous else None
+    settings = build(inherited(earlier), *layers)
     with _reading(spark, path, settings) as (source, caches):
-        table, prepared = read_and_prepare(source.open, settings, progress, caches)
+        table, prepared = read_and_prepare(source.open, settings, earlier, progress, caches)
     return as_toml(prepared, kinds(table.frame), settings)
 
 

@@ -17,6 +17,7 @@ from spark_kmeans.describe.portrait import Portrait
 from spark_kmeans.describe.totals import Totals, count_totals
 from spark_kmeans.errors import counted, listing
 from spark_kmeans.model.saved import Centre, Geometry, Reading, SavedModel
+from spark_kmeans.pipeline.inherit import without_lost_columns
 from spark_kmeans.pipeline.outcome import Outcome
 from spark_kmeans.pipeline.progress import Progress
 from spark_kmeans.pipeline.search import Chosen, choose, run_sweep
@@ -33,13 +34,19 @@ from spark_kmeans.sweep.geometry import nearest
 
 
 def read_and_prepare(
-    opener: Opener, settings: Settings, progress: Progress, caches: ExitStack
+    opener: Opener,
+    settings: Settings,
+    previous: SavedModel | None,
+    progress: Progress,
+    caches: ExitStack,
 ) -> tuple[Table, Prepared]:
     with progress.stage("read"):
         table = read_table(
             opener, settings.input, for_fitting(settings.columns, settings.input.query), caches
         )
     progress.tell(table.notices)
+    if previous:
+        settings = without_lost_columns(settings, previous, table.frame.columns)
     with progress.stage("prepare"):
         prepared = prepare(table, settings)
     progress.tell(prepared.notices)
@@ -55,7 +62,7 @@ def fit(
     write: Writer | None = None,
 ) -> Outcome:
     """With no `write`, the labels are only counted."""
-    table, prepared = read_and_prepare(opener, settings, progress, caches)
+    table, prepared = read_and_prepare(opener, settings, previous, progress, caches)
     columns = settled_columns(prepared.roles, kinds(table.frame), settings.columns)
     if previous and (lost := lost_columns(table.frame, previous)):
         progress.tell([f"The earlier clusters are matched without {listing(lost)}."])

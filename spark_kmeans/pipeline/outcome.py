@@ -13,6 +13,7 @@ from spark_kmeans import __version__
 from spark_kmeans.config.secrets import redact, redact_options
 from spark_kmeans.config.settings import Settings
 from spark_kmeans.describe.totals import Sizes
+from spark_kmeans.errors import Quoting
 from spark_kmeans.model.saved import SavedModel
 from spark_kmeans.model.tables import to_arrow
 from spark_kmeans.pipeline.progress import Progress
@@ -51,6 +52,7 @@ class Outcome:
             "spark": self.labels.sparkSession.version,
             "python": platform.python_version(),
         }
+        notices = [n.stored if isinstance(n, Quoting) else n for n in self.progress.notices]
         run = {
             "command": self.command,
             "created_at": self.progress.started,
@@ -61,7 +63,7 @@ class Outcome:
             "k": len(self.model.centres),
             "model_run_id": self.model.run_id,
             "mean_distance": self.sizes.mean_distance,
-            "notices": json.dumps(self.progress.notices, ensure_ascii=False),
+            "notices": json.dumps(notices, ensure_ascii=False),
             "settings": json.dumps(settings, ensure_ascii=False),
             "versions": json.dumps(versions),
             "seconds": json.dumps(self.progress.seconds),

@@ -71,7 +71,7 @@ def run_sweep(frame: DataFrame, prepared: Prepared, settings: Cluster) -> tuple[
     if settings.sample_rows == "all":
         inliers = prepared.points(np.flatnonzero(prepared.is_usable))
         found = fit_everywhere(
-            frame, prepared.plan, ks, settings, inliers, prepared.is_outlier.any()
+            frame, prepared.plan, ks, settings, inliers, bool(prepared.is_outlier.any())
         )
         centres = {k: solution.centres for k, solution in found.items()}
         exact = pd.DataFrame(

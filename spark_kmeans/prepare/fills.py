@@ -1,6 +1,7 @@
 """Learn what the gaps of a column become, rule by rule."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -84,9 +85,7 @@ class Filler:
         is_digits = category.kind == "text" and isinstance(rule.value, float)
         return f"{rule.value:g}" if is_digits else rule.value  # type: ignore[return-value]
 
-    def _apply(
-        self, steps: Sequence[tuple[FillRule, float | str | None]], values: np.ndarray
-    ) -> tuple[Fill, ...]:
+    def _apply(self, steps: Sequence[tuple[FillRule, Any]], values: np.ndarray) -> tuple[Fill, ...]:
         """Fill `values` in place, up to the first rule that leaves no gap open."""
         fills, is_open = [], np.isnan(values)
         for rule, given in steps:

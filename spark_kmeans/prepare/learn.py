@@ -88,7 +88,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     filler = Filler(
         requests.fills, {f.name: f for f in fields}, sample, sample.weights * ~is_outlier
     )
-    filled = [
+    filled: list[tuple[Number | Category, np.ndarray]] = [
         *map(filler.number, numbers),
         *(filler.category(f) for f in features if isinstance(f, Category)),
     ]

@@ -22,7 +22,7 @@ def yardsticks(numbers: Sequence[Number], sample: Sample, settings: Prepare) -> 
     lows = Counter(values[0] for values in columns if _stands_apart(values))
     shaped = []
     for number, values in zip(numbers, columns, strict=True):
-        update = {}
+        update: dict[str, float | None] = {}
         is_plain = number.kind == "number" and number.index is None
         is_code = _stands_apart(values) and (values[0] in _NINES or lows[values[0]] > 2)
         if is_plain and is_code and settings.outliers == "auto":

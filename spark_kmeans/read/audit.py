@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
 
-from spark_kmeans.errors import InputError, counted
+from spark_kmeans.errors import InputError, Quoting, counted
 from spark_kmeans.read import raw
 from spark_kmeans.read.formats import Format, Undecided
 from spark_kmeans.read.guess import BAD_SHARE, Counts
@@ -14,6 +14,8 @@ BAD = "_sk_bad"  # for a row with misfits, their text by checked column
 
 _BUCKETS = 64  # distinct examples kept for a column, at most
 _EXAMPLE_LENGTH = 200
+_MEND_VALUES = "Mend them, or name them in input.missing, or the column in columns.categorical."
+_MEND_FIELDS = "Quote the cells that hold the separator, or set input.separator or input.header."
 
 
 @dataclass(frozen=True)
@@ -61,50 +63,41 @@ def audit(frame: DataFrame, checked: Sequence[str]) -> Audit:
 
 def review(found: Audit, formats: Mapping[str, Format]) -> list[str]:
     """Return what to tell the user, or raise if the table cannot be trusted."""
-    notices, problems = [], []
+    notices: list[str] = []
+    problems: list[str] = []
 
-    def report(count: int, what: str, outcome: str, remedy: str) -> None:
+    def report(count: int, what: str, example: str, outcome: str, remedy: str) -> None:
         if count > max(1, BAD_SHARE * found.rows) or count * 2 >= found.rows:
-            problems.append(f"{what}; at most {BAD_SHARE:.0%} of the rows may. {remedy}")
+            problems.append(Quoting(what, example, f"; at most {BAD_SHARE:.0%} may. {remedy}"))
         else:
-            notices.append(f"{what}; {outcome}.")
+            notices.append(Quoting(what, example, f"; {outcome}."))
 
     for name, form in formats.items():
         misfits = found.values.get(name, {})
         if isinstance(form, Undecided) and form.question:
             problems.append(f"Column {name!r} has {form.question}, or --exclude the column.")
         elif count := round(sum(misfits.values())):
-            report(
-                count,
-                f"Column {name!r} holds {form.noun}, but {_rows_have(count, found)} a value such "
-                f"as {max(misfits, key=lambda value: misfits[value])!r}",
-                "these count as missing",
-                "Mend them, list them in input.missing, put the column in columns.categorical, "
-                "or --exclude it.",
+            what = (
+                f"Column {name!r} holds {form.noun}, but {_rows_have(count, found)} another value"
             )
+            example = max(misfits, key=lambda value: misfits[value])
+            report(count, what, example, "it counts as missing", _MEND_VALUES)
     for flaw, (count, text) in sorted(found.flaws.items()):
-        have, example = _rows_have(count, found), f"such as {text[:80]!r}"
+        have = _rows_have(count, found)
         if flaw == raw.NOT_DATA:
-            shown = f", {example}" if text.strip(",;|\t ") else ""
-            notices.append(f"Left out {counted(count, 'row')} that hold no data{shown}.")
+            what = f"Left out {counted(count, 'row')} with no data"
+            notices.append(Quoting(what, text, ".") if text.strip(",;|\t ") else f"{what}.")
         elif flaw == raw.SHORT:
-            notices.append(f"{have} too few fields, {example}; the rest count as missing.")
+            notices.append(Quoting(f"{have} too few fields", text, "; the rest count as missing."))
         elif flaw == raw.LONG:
-            remedy = (
-                "Quote the cells that hold the separator, or set input.separator or input.header."
-            )
-            report(
-                count, f"{have} too many fields, {example}", "the extra ones are not read", remedy
-            )
+            report(count, f"{have} too many fields", text, "the surplus is not read", _MEND_FIELDS)
         elif flaw == raw.MALFORMED:
-            report(count, f"{have} no valid JSON, {example}", "they are left out", "Mend them.")
+            report(count, f"{have} no valid JSON", text, "they are left out", "Mend them.")
         elif flaw == raw.OPEN_QUOTE:
-            problems.append(f"{have} a quote that is not closed, {example}. Close or double it.")
+            problems.append(Quoting(f"{have} a quote that is not closed", text, ". Close it."))
         else:
-            problems.append(
-                f"The file starts as ASCII, but {have} bytes that are not UTF-8, {example}. "
-                "Set input.encoding, for example to windows-1252."
-            )
+            what = f"The file starts as ASCII, but {have} bytes that are not UTF-8"
+            problems.append(Quoting(what, text, ". Set input.encoding, perhaps to windows-1252."))
     if problems:
         raise InputError.of(problems, "input")
     return notices

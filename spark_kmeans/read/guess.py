@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from statistics import median_low
 from typing import Literal
 
 from spark_kmeans.expressions.values import FALSE_WORDS, TRUE_WORDS
@@ -96,7 +97,7 @@ def _best_readings(values: Counts, want: Want, hints: Hints) -> list[Reading]:
     spellings = {value.lower() for value in values}
     if _is_boolean(spellings) or (want.form in ("boolean", "number") and _are_flags(spellings)):
         return [(Boolean(), set(values))]
-    if want.form not in ("number", "boolean") and any(map(numbers.CODE.fullmatch, values)):
+    if want.form not in ("number", "boolean") and _has_code_digits(values):
         return []
 
     found: list[Reading] = []
@@ -110,6 +111,15 @@ def _best_readings(values: Counts, want: Want, hints: Hints) -> list[Reading]:
     most = max(_rows(fit, values) for _, fit in found)
     best = list({form: (form, fit) for form, fit in found if _rows(fit, values) == most}.values())
     return best if _is_accepted(best[0], values, want) else []
+
+
+def _has_code_digits(values: Counts) -> bool:
+    """01234 among postcodes makes them text; a stray 05 among amounts does not."""
+    widths = [len(value) for value in values if numbers.CODE.fullmatch(value)]
+    if not widths:
+        return False
+    usual = median_low(map(len, values))
+    return sum(map(str.isdecimal, values)) + len(widths) > len(values) / 2 and max(widths) >= usual
 
 
 def _are_flags(spellings: set[str]) -> bool:

@@ -5,9 +5,11 @@ import codecs
 import csv
 import io
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
+from typing import Any
 
 import charset_normalizer
 from clevercsv import Detector
@@ -24,7 +26,10 @@ _SNIFFED_CHARACTERS = 8_000
 _TAIL_BYTES = 4_096
 _ENCODINGS = ("utf_16", "utf_8", "cp1252")  # strictest first; UTF-16 needs its byte-order mark
 _SEPARATORS = ",;\t|"
-_UNPACKERS = {".gz": lambda: zlib.decompressobj(wbits=31), ".bz2": bz2.BZ2Decompressor}
+_UNPACKERS: dict[str, Callable[[], Any]] = {
+    ".gz": lambda: zlib.decompressobj(wbits=31),
+    ".bz2": bz2.BZ2Decompressor,
+}
 
 
 @dataclass(frozen=True)

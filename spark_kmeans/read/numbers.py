@@ -70,7 +70,7 @@ class Decorated(Real):
 
 def read_as(values: Mapping[str, float], decimal: str) -> tuple[Format, set[str]]:
     """Return the simplest format with this decimal mark, and the values that fit it."""
-    whole = {value for value in values if WHOLE.fullmatch(value)}
+    whole = {value for value in values if WHOLE.fullmatch(value) and not CODE.fullmatch(value)}
     rest = values.keys() - whole
     plain = set(filter(_plain(decimal).fullmatch, rest))
     rest -= plain

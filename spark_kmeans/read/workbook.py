@@ -51,11 +51,10 @@ def _rows(file: File, sheet: str | int | None, notices: list[str]) -> list[Row]:
             f"{file.location} does not open as a workbook ({error}). If it is a zip archive, "
             "unpack it; otherwise save it again, with no password."
         ) from None
-    by_number = dict(enumerate(sheets, start=1))
+    known = {str(number): name for number, name in enumerate(sheets, start=1)}
+    known |= {name: name for name in sheets}
     largest = max(sheets, key=lambda name: sheets[name].height * sheets[name].width)
-    name = (
-        largest if sheet is None else str(sheet) if str(sheet) in sheets else by_number.get(sheet)
-    )  # type: ignore[arg-type]
+    name = largest if sheet is None else known.get(str(sheet))
     if name is None:
         raise InputError(
             f"{file.location} has no sheet {sheet!r}. {did_you_mean(str(sheet), sheets)}"

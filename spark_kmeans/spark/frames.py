@@ -98,6 +98,7 @@ def working_defaults(spark: SparkSession) -> Iterator[None]:
             spark.conf.set(key, _WORKING_DEFAULTS[key])
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+            warnings.filterwarnings("ignore", "The copy keyword is deprecated", module="pyspark")
             yield
     finally:
         for key in unset:

@@ -34,7 +34,14 @@ _LOCAL_DEFAULTS = {
     "spark.sql.adaptive.enabled": "false",  # it replans after each of our tiny shuffles
     "spark.sql.files.openCostInBytes": "131072",
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
+    # A fit is hundreds of tiny jobs, each of which would pay for these.
     "spark.python.sql.dataFrameDebugging.enabled": "false",
+    "spark.sql.artifact.isolation.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",
+    "spark.sql.maxPlanStringLength": "1000",
+    "spark.broadcast.blockSize": "256k",
+    "spark.broadcast.compress": "false",
+    "spark.shuffle.compress": "false",
 }
 
 
@@ -89,6 +96,8 @@ def command_session(
             with suppress(Exception):  # the JVM may have had the signal too
                 spark.stop()
         else:
+            # This server would print a trace when the JVM hangs up on it.
+            spark.sparkContext._accumulatorServer.handle_error = lambda *_: None  # type: ignore[method-assign]
             jvm.terminate()  # its shutdown hooks stop Spark and delete its scratch files
             jvm.wait()
 

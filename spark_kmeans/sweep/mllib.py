@@ -1,6 +1,6 @@
 """MLlib's KMeans and ClusteringEvaluator, on the sample or on every row."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -15,8 +15,9 @@ from spark_kmeans.config.settings import Cluster
 from spark_kmeans.spark.frames import cached
 from spark_kmeans.spark.threads import background
 
-# As a start for the local search, a few iterations do; each is a Spark job.
+# As a start for the local search, a few iterations on part of a large sample do.
 START_ITERATIONS, FULL_ITERATIONS = 3, 300
+_START_CELLS, _START_ROWS_PER_CLUSTER = 100_000, 100
 _TOLERANCE = 1e-4  # of the points' spread; MLlib takes it as a distance
 
 
@@ -58,7 +59,7 @@ def fit_sample(
     spark: SparkSession,
     points: np.ndarray,
     weights: np.ndarray,
-    ks: Iterable[int],
+    ks: Sequence[int],
     settings: Cluster,
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Yield each k with its centres, in order, while the later ones are still being fitted."""
@@ -72,6 +73,12 @@ def fit_sample(
         model = fit_k(rows.select("features", "weight"), k, settings, iterations, spread)
         return k, np.array(model.clusterCenters()) + mean
 
+    if settings.improve:
+        size = max(_START_CELLS // points.shape[1], _START_ROWS_PER_CLUSTER * max(ks))
+        is_common = weights == np.median(weights)  # the others are far rows, which are all kept
+        is_taken = ~is_common | (is_common.cumsum() <= size)
+        weights = np.where(is_common, weights * max(is_common.sum() / size, 1), weights)
+        points, weights = points[is_taken], weights[is_taken]
     # Centred, since MLlib loses precision on large values.
     with shipped(spark, points - mean, weights, {}) as rows, background() as pool:
         yield from pool.map(centres, ks)

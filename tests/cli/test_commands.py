@@ -90,3 +90,11 @@ def test_a_fit_on_its_own_is_quiet_and_loads_no_plotting_unless_asked(saved, tmp
     assert all(line.endswith(" s") for line in said), said
     assert "matplotlib" not in done.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in0.parquet", "out"]
+
+
+def test_a_bad_value_is_shown_in_the_terminal_but_not_stored(command, saved, tmp_path):
+    text = blobs()[0].to_csv(index=False) + "300,call Mr Secret,1.5\n"
+    done = command("fit", saved(text), "--output", tmp_path / "out", "--k", 3)
+    assert "Mr Secret" in done.err
+    assert "1 of 301 rows has another value;" in Output(tmp_path / "out").notices
+    assert "Mr Secret" not in (tmp_path / "out/report.html").read_text()

@@ -122,6 +122,8 @@ def test_a_refit_keeps_the_roles_unless_told_otherwise(fit):
         "new": "ignored"
     }
     assert fit(table, "--previous", first.folder, "--features", "x*").roles["x2"] == "numeric"
+    fewer = fit(table.drop(columns="x1"), "--previous", first.folder, "--features", "x*")
+    assert "matched without 'x1'" in fewer.notices
 
 
 @pytest.mark.compat

@@ -165,7 +165,10 @@ def test_a_few_bad_values_and_long_rows_are_counted_and_shown(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (long_table(["1,oops,a"] * 2_000), "2,000 of 62,000 rows have a value such as 'oops'"),
+        (
+            long_table(["1,oops,a"] * 2_000),
+            "2,000 of 62,000 rows have another value, such as 'oops'",
+        ),
         (long_table(["1,2.5,a,b"] * 2_000), "too many fields"),
         (long_table(["1,2.5,é"]).encode("cp1252"), "input.encoding"),
         ('x,y\n1,a\n2,"b\n3,c\n4,d\n', "quote on line 3"),
@@ -202,3 +205,7 @@ def test_csv_spectrum_gives_its_published_parses(read, path):
     assert found == [
         {key: cell.replace("\r\n", "\n") for key, cell in row.items()} for row in expected
     ]
+
+
+def test_a_stray_leading_zero_does_not_make_amounts_text(read):
+    assert read("x,y\n05,1.5\n120,07\n340,2.5\n").values == {"x": [5, 120, 340], "y": [1.5, 7, 2.5]}
