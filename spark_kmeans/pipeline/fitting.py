@@ -70,7 +70,7 @@ def fit(
         sweep, notices = run_sweep(table.frame, prepared, settings.cluster)
     progress.tell(notices)
 
-    with background() as pool:
+    with background(table.frame.sparkSession) as pool:
         with progress.stage("choose"):
             chosen = choose(table.frame, sweep, settings.cluster, pool)
             sweep, prepared, seed = chosen.sweep, chosen.sweep.prepared, settings.cluster.seed

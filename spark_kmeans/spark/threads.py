@@ -6,9 +6,11 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def background(threads: int = 3) -> Iterator[ThreadPoolExecutor]:
+def background(spark: object = None, threads: int = 3) -> Iterator[ThreadPoolExecutor]:
     """A pool that does not hold up an error or Ctrl-C."""
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="spark-kmeans")
+    # Through Spark Connect, MLlib looks for the session that is active in its own thread.
+    activate = getattr(type(spark), "_set_default_and_active_session", lambda _: None)
+    pool = ThreadPoolExecutor(threads, "spark-kmeans", activate, (spark,))
     try:
         yield pool
     finally:

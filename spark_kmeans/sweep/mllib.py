@@ -80,7 +80,7 @@ def fit_sample(
         weights = np.where(is_common, weights * max(is_common.sum() / size, 1), weights)
         points, weights = points[is_taken], weights[is_taken]
     # Centred, since MLlib loses precision on large values.
-    with shipped(spark, points - mean, weights, {}) as rows, background() as pool:
+    with shipped(spark, points - mean, weights, {}) as rows, background(spark) as pool:
         yield from pool.map(centres, ks)
 
 
@@ -98,7 +98,7 @@ def sample_silhouettes(
         return {}
     with (
         shipped(spark, points - points.mean(axis=0), weights, columns) as rows,
-        background() as pool,
+        background(spark) as pool,
     ):
         scores = pool.map(lambda name: silhouette(rows, name), columns)
         return {int(name[1:]): score for name, score in zip(columns, scores, strict=True)}

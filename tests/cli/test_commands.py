@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.helpers import COMMAND, blobs
+from tests.helpers import COMMAND, Output, blobs
 
 
 def loaded_by(*arguments):
