@@ -15,6 +15,7 @@ from scipy.special import ndtr
 from sklearn.cluster import KMeans
 
 from spark_kmeans.choose.indices import measure
+from spark_kmeans.choose.outvoting import QUIET_WEIGHT, ROWS, outvoting_categories
 from spark_kmeans.choose.rule import choose_k
 from spark_kmeans.choose.stability import cluster_stability
 from spark_kmeans.choose.verdict import judge
@@ -44,6 +45,13 @@ class Table:
     @property
     def weights(self) -> np.ndarray:
         return np.ones(len(self.points))
+
+    def quieted(self, ks: range) -> "Table":
+        """As a fit does, lower the weight of categories that would outvote the numbers."""
+        points = self.points.copy()
+        for i in outvoting_categories(points[:ROWS], self.weights[:ROWS], self.categories, ks, 0):
+            points[:, self.categories[i]] *= QUIET_WEIGHT
+        return Table(points, self.categories)
 
     def sweep(self, ks: Iterable[int], seed: int = 0) -> dict[int, np.ndarray]:
         return improve_sweep(self.points, self.weights, rough_starts(self.points, ks, seed), seed)
@@ -122,7 +130,7 @@ def study_segments(rng: np.random.Generator) -> dict[str, object]:
     shares = np.geomspace(1, imbalance, k)
     sizes = np.maximum(n * shares / shares.sum(), 15).astype(int)
     numbers, truth = segments(sizes, d, separation, rng, stretch=0.3)
-    table = prepared(numbers, levels, rng)
+    table = prepared(numbers, levels, rng).quieted(range(2, k + 7))
     hows = ["auto", *RIVALS]
     chosen = dict(zip(hows, table.choose(range(2, k + 7), hows), strict=True))
     shape = {"n": n, "d": d, "k": k, "imbalance": imbalance, "separation": separation}

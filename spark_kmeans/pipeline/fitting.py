@@ -20,6 +20,7 @@ from spark_kmeans.model.saved import Centre, Geometry, Reading, SavedModel
 from spark_kmeans.pipeline.inherit import without_lost_columns
 from spark_kmeans.pipeline.outcome import Outcome
 from spark_kmeans.pipeline.progress import Progress
+from spark_kmeans.pipeline.quieting import quieted
 from spark_kmeans.pipeline.search import Chosen, choose, run_sweep
 from spark_kmeans.prepare.explain import settled_columns
 from spark_kmeans.prepare.learn import Prepared, prepare
@@ -48,7 +49,7 @@ def read_and_prepare(
     if previous:
         settings = without_lost_columns(settings, previous, table.frame.columns)
     with progress.stage("prepare"):
-        prepared = prepare(table, settings)
+        prepared = quieted(prepare(table, settings), settings)
     progress.tell(prepared.notices)
     return table, prepared
 

@@ -31,7 +31,11 @@ def transform_of(field: Number | Category, settings: Prepare) -> str:
     elif filling != field.missing:
         steps.append(f"gaps become {field.labels[int(filling)]!r}")
     if isinstance(field, Category):
-        steps += ["one-hot", *(["z-scored"] if settings.dummies == "standard" else [])]
+        steps.append("one-hot")
+        if settings.dummies == "standard":
+            steps.append("z-scored")
+        elif field.dummies[0].factor != 1:
+            steps.append(f"weight {field.dummies[0].factor:g}")
     else:
         steps += [*(["log"] if field.log_unit else []), _SCALES.get(settings.scale, "not scaled")]
     return ", ".join(steps)

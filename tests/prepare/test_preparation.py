@@ -188,3 +188,16 @@ def test_defaults_find_the_true_clusters_of_the_benchmarks(fit, name, k):
     assert output.facts.k == k
     assert agreement(output.labels.truth, output.labels) > (0.7 if name == "s3" else 0.93)
     assert name not in ("s1", "r15") or output.facts.verdict == "natural"
+
+
+def test_an_unrelated_flag_does_not_cut_up_close_segments_unless_it_is_weighted(frame):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(4, size=1_000)
+    table = pd.DataFrame(
+        {"id": range(1_000), "x": rng.normal(10 * truth), "coin": rng.choice(["H", "T"], 1_000)}
+    )
+    result = spark_kmeans.fit(frame(table), k="2..6")
+    assert agreement(truth, in_order(result.labels)) == 1
+    assert "Gave 'coin' a weight of 0.1" in result.notices[0]
+    asked = spark_kmeans.fit(frame(table), k=4, columns={"weights": {"coin": 1}})
+    assert agreement(table.coin, in_order(asked.labels)) > 0.4
