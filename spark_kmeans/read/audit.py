@@ -1,16 +1,17 @@
 """Count the rows and values that did not read cleanly, and decide whether to go on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
 
 from spark_kmeans.errors import InputError, Quoting, counted
+from spark_kmeans.expressions.nodes import call, column, is_in, to_spark
 from spark_kmeans.read import raw
-from spark_kmeans.read.formats import Format, Undecided
+from spark_kmeans.read.formats import GAPS_IN_VALUES, Format, Undecided, trimmed
 from spark_kmeans.read.guess import BAD_SHARE, Counts
 
-BAD = "_sk_bad"  # for a row with misfits, their text by checked column
+BAD = "_sk_bad"  # for a row with a value that did not parse, such text by checked column
 
 _BUCKETS = 64  # distinct examples kept for a column, at most
 _EXAMPLE_LENGTH = 200
@@ -25,7 +26,7 @@ class Audit:
     flaws: Mapping[int, tuple[int, str]]  # by flaw: the count and an example
 
 
-def audit(frame: DataFrame, checked: Sequence[str]) -> Audit:
+def audit(frame: DataFrame, checked: Sequence[str], missing: Collection[str]) -> Audit:
     """One pass, with a bounded result however many values are bad."""
     has_flaws = raw.FLAW in frame.columns
     flaw, text = (raw.FLAW, raw.FLAWED_TEXT) if has_flaws else ("int(null)", "string(null)")
@@ -33,9 +34,11 @@ def audit(frame: DataFrame, checked: Sequence[str]) -> Audit:
     bad = f"if({is_data}, {BAD}, null)" if checked else "null"
     # Position 0 is the row itself; the others are its misfits.
     cells = f"concat(array(coalesce({text}, '')), coalesce({bad}, array()))"
+    gaps = sorted(GAPS_IN_VALUES | {word.lower() for word in missing})
     found = (
         frame.selectExpr(f"{flaw} AS flaw", f"posexplode_outer({cells}) AS (position, text)")
-        .where("text IS NOT NULL")
+        .selectExpr("flaw", "position", f"{to_spark(trimmed(column('text')))} AS text")
+        .where(f"position = 0 OR NOT {to_spark(is_in(call('lower', column('text')), gaps))}")
         .selectExpr(
             "position",
             f"if(position = 0, flaw, pmod(hash(text), {_BUCKETS})) AS kind",

@@ -21,7 +21,7 @@ from spark_kmeans.expressions.nodes import (
     when,
 )
 from spark_kmeans.read.audit import BAD, Audit, audit
-from spark_kmeans.read.formats import GAPS_IN_VALUES, Format, Text, Undecided, trimmed
+from spark_kmeans.read.formats import GAPS_IN_VALUES, Format, Text, Undecided
 from spark_kmeans.read.guess import Counts, Hints, Want, guess, text_format
 from spark_kmeans.read.raw import (
     FLAW,
@@ -58,7 +58,7 @@ def parse(raw: Raw, wants: Mapping[str, Want], hints: Hints, caches: ExitStack) 
             )
         with ExitStack() as attempt:
             frame = attempt.enter_context(cached(frame)) if raw.is_costly else frame
-            found = audit(frame, checked)
+            found = audit(frame, checked, hints.missing)
             for name, misfits in found.values.items():
                 evidence[name] = _combined(evidence[name], misfits, found.rows)
             revised = guess(evidence, wants, hints) if found.values else formats
@@ -100,43 +100,33 @@ def _typed(
     hints: Hints,
 ) -> tuple[DataFrame, list[str]]:
     """Return the parsed frame, and the columns whose misfits its BAD array lists."""
-    values, checked = {}, []
+    values, failures = {}, {}
+    working = {name: f"_sk_value{i}" for i, name in enumerate(wants)}
     for name, want in wants.items():
         text, form = column(name), formats.get(name)
-        missing = [] if want.form == "id" else sorted(hints.missing)
-        if form is None or (isinstance(form, Text) and raw.head is None):
-            value = text
-        elif isinstance(form, Text):
-            value = form.parse(text)
-        else:
-            # A failed cast is slow, so the gaps known to occur are taken out first.
-            gaps = [gap for gap in head[name] if gap and gap.lower() in GAPS_IN_VALUES]
-            value = form.parse(text)
-            value = case([(is_in(text, gaps + missing), None)], value) if gaps or missing else value
-            checked.append(name)
-        values[name] = value
+        if form is None or isinstance(form, Text):
+            values[name] = text if form is None or raw.head is None else form.parse(text)
+            continue
+        # A failed cast is slow, so the gaps known to occur are taken out first.
+        gaps = [gap for gap in head[name] if gap and gap.lower() in GAPS_IN_VALUES]
+        gaps += [] if want.form == "id" else sorted(hints.missing)
+        values[name] = when(is_in(text, gaps), None, form.parse(text)) if gaps else form.parse(text)
+        has_text = negate(is_in(text, gaps) if gaps else is_null(text))
+        failures[name] = all_of(is_null(column(working[name])), has_text)
 
-    working = {name: f"_sk_value{i}" for i, name in enumerate(wants)}
     frame = extend(raw.frame, [{working[name]: value for name, value in values.items()}])
-    are_bad = [_is_misfit(column(name), column(working[name]), hints) for name in checked]
-    # By value too: -999 also stands for -999.0.
     parsed = kinds(frame)
-    columns = {
-        name: _without(
-            column(working[name]), hints.missing if want.form != "id" else (), parsed[working[name]]
-        )
-        for name, want in wants.items()
+    columns = {  # by value too: -999 also stands for -999.0
+        name: _without(column(own), () if wants[name].form == "id" else hints.missing, parsed[own])
+        for name, own in working.items()
     }
-    if checked:
-        texts = [
-            when(is_bad, trimmed(column(name)))
-            for is_bad, name in zip(are_bad, checked, strict=True)
-        ]
-        columns[BAD] = when(any_of(*are_bad), call("array", *texts))
+    if failures:
+        texts = [when(has_failed, column(name)) for name, has_failed in failures.items()]
+        columns[BAD] = when(any_of(*failures.values()), call("array", *texts))
     if FLAW in parsed:
         columns[FLAW] = column(FLAW)
         columns[FLAWED_TEXT] = when(negate(is_null(column(FLAW))), column(FLAWED_TEXT))
-    return select(frame, columns), checked
+    return select(frame, columns), list(failures)
 
 
 def _without(value: Node, missing: Iterable[str], kind: str) -> Node:
@@ -152,13 +142,6 @@ def _without(value: Node, missing: Iterable[str], kind: str) -> Node:
 
 def _is_plain_number(word: str) -> bool:
     return word.removeprefix("-").replace(".", "", 1).isdecimal()
-
-
-def _is_misfit(text: Node, value: Node, hints: Hints) -> Node:
-    words = sorted(GAPS_IN_VALUES | {word.lower() for word in hints.missing})
-    return all_of(
-        is_null(value), negate(is_null(text)), negate(is_in(call("lower", trimmed(text)), words))
-    )
 
 
 def _combined(known: Counts, misfits: Counts, rows: int) -> Counts:

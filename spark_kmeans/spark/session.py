@@ -1,11 +1,13 @@
 """The commands' SparkSession: spark-submit's as it is, or else a tuned local one."""
 
 import os
+import re
 import signal
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from spark_kmeans.errors import InputError
@@ -126,7 +128,9 @@ def _launch(input_bytes: int | None, catalog: bool) -> "SparkSession":
 
 
 def _java_options(input_bytes: int | None) -> list[str]:
-    options = ["-XX:+UseParallelGC", "-Xms512m", "-XX:MetaspaceSize=256m", "-XX:-UsePerfData"]
+    options = ["-Xms512m", "-XX:MetaspaceSize=256m", "-XX:-UsePerfData"]
+    if not _has_own_collector():  # the JVM refuses to start with two
+        options.append("-XX:+UseParallelGC")
     if sys.platform == "linux":
         options.append("-XX:+UseTransparentHugePages")
     if input_bytes is not None and input_bytes < SMALL_INPUT_BYTES:
@@ -140,6 +144,13 @@ def _java_options(input_bytes: int | None) -> list[str]:
         "-XX:Tier4CompileThreshold=150000",
         "-XX:Tier4BackEdgeThreshold=200000",
     ]
+
+
+def _has_own_collector() -> bool:
+    folder = os.environ.get("SPARK_CONF_DIR") or f"{os.environ.get('SPARK_HOME')}/conf"
+    defaults = Path(folder, "spark-defaults.conf")
+    texts = [*os.environ.values(), defaults.read_text() if defaults.is_file() else ""]
+    return any(re.search(r"-XX:\+Use\w+GC\b", text) for text in texts)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ spark = SparkSession.builder.remote(sys.argv[1]).getOrCreate()
 rows = spark.read.parquet(sys.argv[2])
 result = spark_kmeans.fit(rows, k="2..4", cluster={"sample_rows": 200})
 result.save("out")
-spark_kmeans.load("out").transform(rows).toPandas().to_parquet("scored.parquet")
+spark_kmeans.load("out").transform(rows).write.parquet(sys.argv[3])
 """
 
 
@@ -105,6 +105,7 @@ def test_the_python_interface_works_through_spark_connect(saved, tmp_path):
             CONNECT_CLIENT,
             f"sc://127.0.0.1:{port}",
             saved(table),
+            tmp_path / "scored.parquet",
             folder=tmp_path,
         )
         finish(client, tmp_path)
