@@ -14,6 +14,7 @@ from spark_kmeans.errors import InputError, RunError
 # Each remedy, with what marks its cause in Spark's message. The first that is found wins.
 _MENDABLE = {
     "Free some space, or use another --output.": ("No space left", "File too large", "quota"),
+    "Check its permissions.": ("Permission denied", "AccessControlException"),
     "Give Spark more memory: --driver-memory, or SPARK_DRIVER_MEMORY=8g.": ("OutOfMemoryError",),
     "Give files whose columns have the same types.": ("CANNOT_MERGE_", "Failed merging schema"),
     "Save that column as a number, text or a date.": ("PARQUET_TYPE_", "Illegal Parquet type"),

@@ -47,6 +47,8 @@ def find_header(
     names = list(rows[position])
     if len(names) < width and not any(any(row[len(names) :]) for row in body):
         names += [""] * (width - len(names))
+    elif not any(names[width:]) and len(names) > width:
+        names = names[:width]
     elif is_quoted and len(names) == width - 1 and _has_row_names(body):
         names = ["", *names]
     start = position + 1
@@ -69,21 +71,27 @@ def count_footer(rows: Sequence[Row], width: int) -> int:
 
 
 def _first_full_row(rows: Sequence[Row], used: list[int], body: list[Row], typed: list[int]) -> int:
-    """Pass over titles, which are narrow, and over group names above the real ones."""
+    """Pass over titles and export details, which are narrow, and over names of column groups."""
     busy = max(map(_filled, body))
-    # pandas leaves the corner over its index empty.
-    first = next(n for n, i in enumerate(used) if _filled(rows[i]) + (not rows[i][0]) > busy / 2)
-    best = used[first]
-    for above, position in pairwise(used[first:]):
+    best = next(i for i in used if _filled(rows[i]) >= busy)
+    if not _is_names(rows[best], typed):
+        # Years for names, or no header. pandas leaves the corner over its index empty.
+        wide = [i for i in used if _filled(rows[i]) + (not rows[i][0]) > busy / 2]
+        after_gaps = [i for above, i in pairwise(wide) if above + 1 < i <= best]
+        is_narrow = len(rows[wide[0]]) < len(rows[best])
+        best = after_gaps[-1] if after_gaps and is_narrow else wide[0]
+    for above, position in pairwise(used[used.index(best) :]):
         row, gain = rows[position], _filled(rows[position]) - _filled(rows[best])
-        is_apart = position > above + 1
-        if len(rows[best]) < len(row) - 1 and gain > 0 and is_apart:
-            best = position
-        elif not typed or _has_values(row, typed) or not _present(row, typed):
+        if not _is_names(row, typed):
             break
-        elif gain > 0 or (gain == 0 and (is_apart or len(set(rows[best])) < len(set(row)))):
+        is_better = position > above + 1 or len(set(rows[best])) < len(set(row))
+        if gain > 0 or (gain == 0 and (is_better or _has_values(rows[best], typed))):
             best = position
     return best
+
+
+def _is_names(row: Row, typed: list[int]) -> bool:
+    return bool(_present(row, typed)) and not _has_values(row, typed)
 
 
 def _is_header(row: Row, below: Sequence[Row], typed: list[int]) -> bool:

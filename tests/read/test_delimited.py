@@ -30,6 +30,8 @@ VARIANTS = {
     "padding": CLEAN.replace(",", " , "),
     "all quoted": '"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1],
     "titles": "Customer export\n\nCreated,2024-01-31\n\n" + CLEAN,
+    "export details": "Report,Sales,2024\nCreated,2024-01-31,08:00\n" + CLEAN,
+    "a separator after the names alone": CLEAN.replace("city", "city,"),
     "padded title": "Customers,,,\n,,,\n" + CLEAN,
     "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "group names": "Person,,Account,\n" + CLEAN,
