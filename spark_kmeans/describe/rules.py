@@ -19,6 +19,7 @@ MOST_CONDITIONS = 4
 _LEAST_GAIN = 0.01  # in F1, for one more condition
 _ROUNDING_LOSS = 0.003  # in F1, for a rounder threshold
 _MOST_LEVELS = 5
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # of the years 1 to 9999, which all engines have
 # Reserved in SQL, though sqlglot's tokenizers take them for plain words.
 _RESERVED = {"user", "check", "column", "default", "group", "order", "primary", "foreign", "to"}
 _RESERVED |= {"both", "leading", "trailing", "do", "cast", "analyse", "initially", "placing"}
@@ -129,6 +130,7 @@ def _f1(hits: Any, taken: Any, size: float) -> Any:
 def _roundings(value: float, field: Field) -> Iterator[float]:
     """From coarse to exact."""
     if field.kind in DATE_KINDS:
+        value = min(max(value, _FIRST_DAY), _LAST_DAY)
         yield from (float(np.ceil(value * unit - 0.5) / unit) for unit in (1, 24, 1_440, 86_400))
     else:
         yield from (float(f"{value:.{digits}g}") for digits in range(1, 18))

@@ -19,6 +19,7 @@ SMALL_CELLS = 50_000  # up to here a trial on the whole table is cheap
 SWAP_CELLS = 450_000  # a sweep's swap trials, times the cells of the table
 MOST_SWAPS = 900
 SWAPS_PER_CENTRE = 25
+FEW_CENTRES, FEWEST_SWAPS = 5, 25
 
 
 @single_threaded()
@@ -92,7 +93,10 @@ class _Search:
         for k, above in reversed(list(zip_longest(ks, ks[1:]))):
             if above:
                 fits[k] = self._challenge(fits[k], self.moves.shrink(fits[above], k))
-            if self.is_small and (trials := int(k * min(budget / sum(ks), SWAPS_PER_CENTRE))):
+            trials = int(k * min(budget / sum(ks), SWAPS_PER_CENTRE))
+            if k <= FEW_CENTRES:  # the likeliest choices must not starve in a long sweep
+                trials = max(trials, min(FEWEST_SWAPS, int(budget / 2)))
+            if self.is_small and trials:
                 fits[k] = self._challenge(fits[k], self.moves.swap(fits[k], trials).centres)
         for below, k in pairwise(ks):
             if self.is_small or fits[k].cost > fits[below].cost:

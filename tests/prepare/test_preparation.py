@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
-from sklearn.metrics import pairwise_distances
+from sklearn.metrics import adjusted_rand_score, pairwise_distances
 from sklearn.preprocessing import minmax_scale, robust_scale
 
 import spark_kmeans
@@ -186,7 +186,10 @@ def test_defaults_find_the_true_clusters_of_the_benchmarks(fit, name, k):
         SHARED / "benchmarks" / f"{name}.csv", "--exclude", "truth", "--k", f"{k - 6}..{k + 6}"
     )
     assert output.facts.k == k
-    assert agreement(output.labels.truth, output.labels) > (0.7 if name == "s3" else 0.93)
+    # As close to the truth as Lloyd gets from the true centres; the clusters overlap a little.
+    truth, points = output.labels.truth, SCALERS["standard"](output.labels[["x0", "x1"]])
+    best = KMeans(k, init=points.groupby(truth).mean().to_numpy()).fit_predict(points.to_numpy())
+    assert agreement(truth, output.labels) > adjusted_rand_score(truth, best) - 0.005
     assert name not in ("s1", "r15") or output.facts.verdict == "natural"
 
 

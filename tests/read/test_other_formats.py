@@ -121,7 +121,7 @@ def test_parquet_testing_files_are_read_right_or_have_nothing_to_cluster(job, pa
     if path.name.startswith(("nested", "nulls", "list")):
         assert "nested" in job("fit", path, "--k", 2, status=2)
         return
-    output, table = job("fit", path, "--k", 2), pq.read_table(path)
+    output, table = job("fit", path, "--k", 2, "--set", "output.report=true"), pq.read_table(path)
     assert output.facts["rows"] == len(table)
     for row in output.columns.query("role == 'numeric' and type == 'number'").itertuples():
         assert row.mean == pytest.approx(table[row.column].to_pandas().astype(float).mean())
