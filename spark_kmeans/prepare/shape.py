@@ -44,7 +44,8 @@ def log_unit(values: np.ndarray) -> float | None:
     values = values[values != 0]
     if len(values) < 20:
         return None
-    sketch = np.quantile(values, _QUANTILES, method="inverted_cdf")
+    cut = max(2, len(values) // 200) if len(values) >= 50 else 1  # a typo is no tail
+    sketch = np.quantile(np.sort(values)[cut:-cut], _QUANTILES, method="inverted_cdf")
     low, middle, high = np.quantile(np.abs(sketch), [0.25, 0.5, 0.99])
     is_signed = 0.1 < np.mean(sketch < 0) < 0.9
     if len(set(sketch)) < _FEWEST_DISTINCT or high < (8 if is_signed else 3.5) * middle:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from spark_kmeans.expressions.nodes import Node, call, case, is_in, node, when
 from spark_kmeans.expressions.values import FALSE_WORDS, TRUE_WORDS
 
-PADDING = " \t\r\n\xa0\ufeff"
+PADDING = " \t\r\n\0\xa0\ufeff"
 
 # Gaps in any column. Among codes, `NA` is North America or Namibia.
 GAPS_IN_TEXT = frozenset({

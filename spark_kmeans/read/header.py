@@ -116,7 +116,8 @@ def _is_typo(cells: list[str]) -> bool:
 
 
 def _is_units(row: Row, typed: list[int]) -> bool:
-    return len(_present(row, typed)) >= 2 and not _has_values(row, typed)
+    is_underline = any(row) and not "".join(row).strip("-=:")
+    return is_underline or (len(_present(row, typed)) >= 2 and not _has_values(row, typed))
 
 
 def _has_row_names(body: list[Row]) -> bool:

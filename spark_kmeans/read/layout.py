@@ -134,6 +134,7 @@ def _encoding(data: bytes, file: File) -> str:
 
 def _dialect(text: str, settings: Input) -> Dialect:
     given = settings.separator or settings.options.get("sep") or settings.options.get("delimiter")
+    text = text.replace("\0", "")
     return _detected(text[: text.rfind("\n") + 1 or None], given)
 
 

@@ -36,6 +36,8 @@ VARIANTS = {
     "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "group names": "Person,,Account,\n" + CLEAN,
     "units": HEADER + ",day,EUR,\n" + "".join(LINES),
+    "underline": HEADER + "----,------,-----,\n" + "".join(LINES),
+    "NUL padding": CLEAN.replace("Ann", "Ann\0\0"),
     "blank rows": HEADER + LINES[0] + "\n,,,\n  \n" + "".join(LINES[1:]) + ",,,\n",
     "totals and a note": CLEAN + "Total,,16322.5,\nSource: shop\n",
     "repeated header": HEADER + LINES[0] + HEADER + "".join(LINES[1:]),
