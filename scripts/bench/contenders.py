@@ -23,7 +23,8 @@ def _fit(task: Task) -> Command:
 
 def _submit(task: Task) -> Command:
     job = _SCRIPTS.parent / "jobs" / "fit.py"
-    options = ["--master", "local[*]", "--driver-memory", "2g"]
+    master = os.environ.get("MASTER", "local[*]")  # or the URL that scripts/local-cluster prints
+    options = ["--master", master, "--driver-memory", "2g", "--executor-memory", "1g"]
     return [_BIN / "spark-submit", *options, job, *_fit_arguments(task)]
 
 

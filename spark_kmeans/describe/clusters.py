@@ -5,22 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from spark_kmeans.describe.totals import Sizes, Totals
+from spark_kmeans.describe.sizes import sizes_table
+from spark_kmeans.describe.totals import Totals
 from spark_kmeans.expressions.nodes import Node
 from spark_kmeans.model.saved import Geometry
-
-
-def sizes_table(geometry: Geometry, sizes: Sizes) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "cluster": geometry.clusters,
-            "name": geometry.names.values(),
-            "size": sizes.rows,
-            "share": sizes.rows / max(sizes.rows.sum(), 1),
-            "wcss": sizes.wcss,
-            "outliers": sizes.outliers,
-        }
-    )
 
 
 def clusters_table(

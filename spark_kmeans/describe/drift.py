@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
-from spark_kmeans.describe.totals import Sizes
+from spark_kmeans.describe.sizes import ClusterSizes
 from spark_kmeans.errors import listing
 from spark_kmeans.model.plan import Category, Number, Plan
 from spark_kmeans.model.saved import Baseline, Histogram, SavedModel
@@ -32,7 +32,7 @@ class Drift:
     advice: str
 
 
-def baseline(plan: Plan, sample: Sample, sizes: Sizes) -> Baseline:
+def baseline(plan: Plan, sample: Sample, sizes: ClusterSizes) -> Baseline:
     fields = []
     for field in plan.fields:
         values = sample.uniform(field.name)
@@ -47,7 +47,9 @@ def baseline(plan: Plan, sample: Sample, sizes: Sizes) -> Baseline:
     )
 
 
-def measure_drift(model: SavedModel, batch: Sample, sizes: Sizes, unseen: dict[str, int]) -> Drift:
+def measure_drift(
+    model: SavedModel, batch: Sample, sizes: ClusterSizes, unseen: dict[str, int]
+) -> Drift:
     before, rows = model.baseline, int(sizes.rows.sum())
     pairs = {
         field.name: (histogram.counts, _counts(field, histogram.edges, batch.values[field.name]))

@@ -7,7 +7,8 @@ import numpy as np
 from pyspark.sql import DataFrame
 
 from spark_kmeans.assign.tally import Tally, tally
-from spark_kmeans.expressions.nodes import Node, column, is_null, negate, pick, plus, when
+from spark_kmeans.describe.sizes import ClusterSizes, cluster_position
+from spark_kmeans.expressions.nodes import Node, column, is_null, plus, when
 from spark_kmeans.expressions.values import Values
 from spark_kmeans.model.plan import Category, Field, Number
 from spark_kmeans.model.saved import Geometry
@@ -18,50 +19,13 @@ _RULES_PER_CELL = 6  # as the bits of one code
 
 
 @dataclass(frozen=True)
-class Sizes:
-    """By the centre's position."""
-
-    rows: np.ndarray
-    wcss: np.ndarray
-    outliers: np.ndarray
-    spreads: np.ndarray  # the mean squared distance of the rows that are no outliers
-    mean_distance: float  # of those too
-    dropped: int
-
-    @staticmethod
-    def cells() -> list[tuple[Node, float]]:
-        distance, is_outlier = column("distance"), column("is_outlier")
-        return [(when(negate(is_outlier), distance), 0.0), (when(is_outlier, distance), 0.0)]
-
-    @classmethod
-    def of(cls, sums: Tally, total_rows: int) -> "Sizes":
-        """From a tally whose first numbers are `cells`."""
-        counts = sums.counts[:-1, :2].astype(int)
-        squares = np.nan_to_num(sums.squares + sums.counts * sums.means**2)[:-1, :2]
-        return cls(
-            rows=counts.sum(axis=1),
-            wcss=squares.sum(axis=1),
-            outliers=counts[:, 1],
-            spreads=squares[:, 0] / counts[:, 0].clip(1),
-            mean_distance=float(np.nan_to_num(sums.overall()[1][0])),
-            dropped=total_rows - int(counts.sum()),
-        )
-
-
-@dataclass(frozen=True)
 class Totals:
-    sizes: Sizes
+    sizes: ClusterSizes
     sums: Tally
     numbers: Mapping[str, int]  # by field name: its position in `sums`
     levels: Mapping[str, np.ndarray]  # by field name: (clusters + 1, codes) counts
     present: Mapping[str, int]  # by column: how many rows have a value
     rule_hits: np.ndarray  # (clusters + 1, rules)
-
-
-def cluster_position(geometry: Geometry) -> Node:
-    """In labels: the position of the row's centre."""
-    positions = dict(zip(geometry.clusters, range(len(geometry.centres)), strict=True))
-    return pick([positions.get(number) for number in range(max(positions) + 1)], column("cluster"))
 
 
 def count_totals(
@@ -79,7 +43,7 @@ def count_totals(
         cluster_position(geometry),
         len(geometry.centres),
         numbers=[
-            *Sizes.cells(),
+            *ClusterSizes.cells(),
             *(
                 (values.number(f), float(np.nan_to_num(sample.values[f.name].median())))
                 for f in numbers
@@ -108,7 +72,7 @@ def count_totals(
         for each, batch in zip(sums.codes[len(categories) :], batches, strict=False)
     ]
     return Totals(
-        sizes=Sizes.of(sums, sample.table_rows),
+        sizes=ClusterSizes.of(sums, sample.table_rows),
         sums=sums,
         numbers={field.name: 2 + i for i, field in enumerate(numbers)},
         levels=levels,

@@ -28,7 +28,6 @@ from spark_kmeans.prepare.requests import columns_in
 from spark_kmeans.publish.labels import Writer
 from spark_kmeans.read.table import Opener, Table, read_table
 from spark_kmeans.read.wants import for_fitting
-from spark_kmeans.sample.sizes import Sizes
 from spark_kmeans.spark.frames import kinds
 from spark_kmeans.spark.threads import background
 from spark_kmeans.sweep.geometry import nearest
@@ -142,9 +141,7 @@ def _identified(
     if previous:
         numbers, shared = like_previous(table.frame, geometry, previous)
     else:
-        rows, weights = prepared.sample.subset(
-            prepared.is_kept, Sizes.of(settings.cluster, geometry.plan.width).drawn
-        )
+        rows, weights = prepared.drawn(settings.cluster, prepared.is_kept)
         numbers = by_size(
             table.frame, geometry, nearest(prepared.points(rows), geometry.coordinates)[0], weights
         )

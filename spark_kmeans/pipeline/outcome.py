@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame
 from spark_kmeans import __version__
 from spark_kmeans.config.secrets import redact, redact_options
 from spark_kmeans.config.settings import Settings
-from spark_kmeans.describe.totals import Sizes
+from spark_kmeans.describe.sizes import ClusterSizes
 from spark_kmeans.errors import Quoting
 from spark_kmeans.model.saved import SavedModel
 from spark_kmeans.model.tables import to_arrow
@@ -27,7 +27,7 @@ class Outcome:
     model: SavedModel
     labels: DataFrame
     renamed: Mapping[str, str]
-    sizes: Sizes
+    sizes: ClusterSizes
     frames: Mapping[str, pd.DataFrame]  # the small tables but `run`
     facts: Mapping[str, object]  # the columns of `run` that are the command's own
     settings: Settings

@@ -8,9 +8,8 @@ from pyspark.sql import DataFrame
 from spark_kmeans.assign.label import label
 from spark_kmeans.assign.tally import tally
 from spark_kmeans.config.settings import Input, Settings
-from spark_kmeans.describe.clusters import sizes_table
 from spark_kmeans.describe.drift import measure_drift
-from spark_kmeans.describe.totals import Sizes, cluster_position
+from spark_kmeans.describe.sizes import ClusterSizes, cluster_position, sizes_table
 from spark_kmeans.errors import InputError, counted, listing
 from spark_kmeans.model.saved import SavedModel
 from spark_kmeans.pipeline.outcome import Outcome
@@ -20,6 +19,7 @@ from spark_kmeans.read.table import Opener, QueryError, Table, read_table
 from spark_kmeans.read.wants import for_scoring
 from spark_kmeans.sample.draw import Sampler
 from spark_kmeans.spark.frames import readable
+from spark_kmeans.spark.threads import background
 
 _DRIFT_ROWS, _DRIFT_CELLS = 50_000, 4_000_000
 
@@ -67,7 +67,7 @@ def score(
     labels = labelled(table, model)
     with progress.stage("write"):
         written = write(labels, settings.columns.id or model.columns.id, table.renamed)
-    with progress.stage("drift"):
+    with progress.stage("drift"), background() as pool:
         rows = written.count() if table.rows is None else table.rows
         if rows == 0:
             raise InputError(
@@ -75,9 +75,9 @@ def score(
             )
         fields = model.plan.fields
         size = min(_DRIFT_ROWS, _DRIFT_CELLS // len(fields))
-        batch = Sampler(written, rows, fields).uniform(size)
+        batch = pool.submit(Sampler(written, rows, fields).uniform, size)
         sizes, unseen = _totals(written, model, rows)
-        drift = measure_drift(model, batch, sizes, unseen)
+        drift = measure_drift(model, batch.result(), sizes, unseen)
     progress.tell(
         f"Column {name!r} has a level that the model does not know, or pools as rare, "
         f"in {counted(count, 'row')}."
@@ -94,18 +94,18 @@ def score(
     return Outcome("score", model, labels, table.renamed, sizes, tables, facts, settings, progress)
 
 
-def _totals(labels: DataFrame, model: SavedModel, rows: int) -> tuple[Sizes, dict[str, int]]:
+def _totals(labels: DataFrame, model: SavedModel, rows: int) -> tuple[ClusterSizes, dict[str, int]]:
     values, categories = readable(labels)[1], model.plan.categories
 
     sums = tally(
         labels,
         cluster_position(model),
         len(model.centres),
-        Sizes.cells(),
+        ClusterSizes.cells(),
         [(values.code(category), category.missing + 1) for category in categories],
     )
     unseen = {
         c.name: int(np.sum(counts[:, c.other]))
         for c, counts in zip(categories, sums.codes, strict=True)
     }
-    return Sizes.of(sums, rows), unseen
+    return ClusterSizes.of(sums, rows), unseen

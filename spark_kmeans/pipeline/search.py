@@ -16,7 +16,6 @@ from spark_kmeans.errors import InputError
 from spark_kmeans.model.saved import Geometry
 from spark_kmeans.prepare.learn import Prepared
 from spark_kmeans.prepare.outliers import cutoff
-from spark_kmeans.sample.sizes import Sizes
 from spark_kmeans.sweep import mllib
 from spark_kmeans.sweep.everywhere import fit_everywhere
 from spark_kmeans.sweep.geometry import cost, nearest
@@ -66,7 +65,7 @@ class Chosen:
 
 
 def run_sweep(frame: DataFrame, prepared: Prepared, settings: Cluster) -> tuple[Sweep, list[str]]:
-    points, weights = _swept(prepared, settings)
+    points, weights = prepared.swept(settings)
     ks, notices = _possible(settings, points)
     if settings.sample_rows == "all":
         inliers = prepared.points(np.flatnonzero(prepared.is_usable))
@@ -119,7 +118,7 @@ def choose(frame: DataFrame, sweep: Sweep, settings: Cluster, pool: Executor) ->
     # The sweep takes it back, so that `metrics` leaves out just the rows that `labels` flags.
     revised = sweep
     while sweep.exact is None and (prepared := _readmitted(revised, choice.k, settings)):
-        points, weights = _swept(prepared, settings)
+        points, weights = prepared.swept(settings)
         best = (
             (k, min(revised.starts[k], own, key=lambda c: cost(points, weights, c)))
             for k, own in revised.solutions.items()
@@ -133,17 +132,12 @@ def choose(frame: DataFrame, sweep: Sweep, settings: Cluster, pool: Executor) ->
             revised, prepared=prepared, points=points, weights=weights, solutions=solutions
         )
     if revised is not sweep:
+        silhouettes.result()  # so that it has released its cache
         silhouettes = pool.submit(_silhouettes, frame, revised)
         metrics = measure(revised.points, revised.weights, revised.solutions, settings.seed)
     return Chosen(
         revised, choice, _geometry(frame, revised, choice.k, settings), metrics, silhouettes
     )
-
-
-def _swept(prepared: Prepared, settings: Cluster) -> tuple[np.ndarray, np.ndarray]:
-    size = Sizes.of(settings, prepared.plan.width).swept
-    rows, weights = prepared.sample.subset(prepared.is_usable, size)
-    return prepared.points(rows), weights
 
 
 def _possible(settings: Cluster, points: np.ndarray) -> tuple[list[int], list[str]]:
@@ -173,9 +167,7 @@ def _distances(
     prepared: Prepared, centres: np.ndarray, settings: Cluster
 ) -> tuple[np.ndarray, np.ndarray]:
     """Positions of the sample's rows, as many as fit in memory, and their distances."""
-    rows, _ = prepared.sample.subset(
-        prepared.is_kept, Sizes.of(settings, prepared.plan.width).drawn
-    )
+    rows, _ = prepared.drawn(settings, prepared.is_kept)
     return rows, np.sqrt(nearest(prepared.points(rows), centres)[1])
 
 
@@ -200,9 +192,7 @@ def _geometry(frame: DataFrame, sweep: Sweep, k: int, settings: Cluster) -> Geom
     centres = centres[np.unique(nearest(sweep.points, centres)[0])]  # MLlib may leave one empty
     is_improved = settings.improve and sweep.exact is None and (sweep.weights != 1).any()
     if is_improved:
-        rows, weights = prepared.sample.subset(
-            prepared.is_usable, Sizes.of(settings, plan.width).drawn
-        )
+        rows, weights = prepared.drawn(settings, prepared.is_usable)
         points = prepared.points(rows)
         centres = polish(points, weights, centres)
     limit = None

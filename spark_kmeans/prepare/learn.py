@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spark_kmeans.config.settings import Prepare, Settings
+from spark_kmeans.config.settings import Cluster, Prepare, Settings
 from spark_kmeans.errors import InputError, listing
 from spark_kmeans.model.plan import Category, Field, Number, Plan
 from spark_kmeans.prepare.fills import Filler
@@ -24,7 +24,7 @@ from spark_kmeans.prepare.shape import yardsticks
 from spark_kmeans.read.table import Table
 from spark_kmeans.sample.draw import Sampler, distinguishing_columns
 from spark_kmeans.sample.rows import Sample
-from spark_kmeans.sample.sizes import Sizes, check_cells
+from spark_kmeans.sample.sizes import SampleSizes, check_cells
 from spark_kmeans.spark.frames import kinds
 
 
@@ -60,6 +60,16 @@ class Prepared:
             for field, values in zip(self.plan.fields, self.filled, strict=True)
         ]
         return np.hstack(parts)
+
+    def swept(self, settings: Cluster) -> tuple[np.ndarray, np.ndarray]:
+        """The points and weights on which every k is fitted."""
+        size = SampleSizes.of(settings, self.plan.width).swept
+        rows, weights = self.sample.subset(self.is_usable, size)
+        return self.points(rows), weights
+
+    def drawn(self, settings: Cluster, is_wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Positions and weights of as many of the wanted rows as fit in memory as points."""
+        return self.sample.subset(is_wanted, SampleSizes.of(settings, self.plan.width).drawn)
 
     def points(self, rows: np.ndarray) -> np.ndarray:
         return self.plan.project(self.features(rows))
@@ -115,7 +125,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         raise nothing_varies(roles)
     if settings.prepare.pca is None:
         return prepared
-    rows, weights = sample.subset(prepared.is_usable, Sizes.of(settings.cluster, plan.width).drawn)
+    rows, weights = prepared.drawn(settings.cluster, prepared.is_usable)
     pca = projection(prepared.features(rows), weights, settings.prepare.pca)
     return replace(prepared, plan=plan.model_copy(update={"pca": pca}))
 
@@ -133,7 +143,7 @@ def _sampled(
             f"There is nothing to cluster: {listing(table.frame.columns)} hold nested or binary "
             "values. Name an array of numbers in --features, or unpack them with input.query."
         )
-    sizes = Sizes.of(settings.cluster, len(fields))
+    sizes = SampleSizes.of(settings.cluster, len(fields))
     check_cells(min(rows, sizes.drawn), len(fields))
     hashed = distinguishing_columns(table.frame, bool(requests.ids)) if rows > sizes.drawn else []
     sampler = Sampler(table.frame, rows, fields, requests.conditions, settings.cluster.seed, hashed)

@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
 
 from spark_kmeans.config.settings import Input
-from spark_kmeans.errors import InputError, listing
+from spark_kmeans.errors import InputError
 from spark_kmeans.expressions.nodes import (
     Node,
     all_of,
@@ -25,7 +25,7 @@ from spark_kmeans.expressions.nodes import (
     times,
 )
 from spark_kmeans.read import raw
-from spark_kmeans.read.files import Files, spread
+from spark_kmeans.read.files import Files, different_columns, spread
 from spark_kmeans.read.formats import trimmed
 from spark_kmeans.read.layout import Layout, find_layout, is_packed
 from spark_kmeans.read.names import usable
@@ -87,10 +87,7 @@ def _order(layout: Layout, names: list[str], file: File, first: File) -> list[in
         for row in layout.rows
     )
     if differing - unnamed or has_extra:
-        raise InputError(
-            f"{file.location} and {first.location} have different columns: "
-            f"{listing(sorted(differing))} are in only one of them. Give files of one table."
-        )
+        raise different_columns(file, first, differing)
     return [own.get(name.lower()) for name in names]
 
 

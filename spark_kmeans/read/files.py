@@ -1,6 +1,7 @@
 """Find the files that a path, a folder or a glob stands for, and their format."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from pyspark.sql import DataFrame, SparkSession
@@ -70,6 +71,13 @@ def find_files(spark: SparkSession, path: str, format_name: str | None) -> Files
         file_format(format_name) or _content_format(files[0], named),
         {"basePath": place.uri} if is_partitioned else {},
         notices if skipped else [],
+    )
+
+
+def different_columns(file: File, first: File, names: Collection[str]) -> InputError:
+    return InputError(
+        f"{file.location} and {first.location} have different columns: "
+        f"{listing(sorted(names))} are in only one of them. Give files of one table."
     )
 
 

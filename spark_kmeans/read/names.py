@@ -63,6 +63,8 @@ def names_an_id(name: str) -> bool:
 def may_name_an_id(name: str) -> bool:
     """A weaker hint, which counts only if the values are whole and hardly repeat."""
     parts = words(name)
+    if "per" in parts or names_a_measure(name):
+        return False
     return (
         parts[-1] in _NUMBER_WORDS | _ENTITIES - {"order"} | {"mobile", "telephone"}
         or parts[0] == "unnamed"

@@ -8,8 +8,8 @@ from pyspark.sql import SparkSession
 from python_calamine import CalamineError, CalamineWorkbook
 
 from spark_kmeans.config.settings import Input
-from spark_kmeans.errors import InputError, counted, did_you_mean, listing
-from spark_kmeans.read.files import Files
+from spark_kmeans.errors import InputError, counted, did_you_mean
+from spark_kmeans.read.files import Files, different_columns
 from spark_kmeans.read.formats import PADDING
 from spark_kmeans.read.header import Row, count_footer, find_header
 from spark_kmeans.read.names import usable
@@ -29,10 +29,7 @@ def read_workbooks(spark: SparkSession, files: Files, settings: Input) -> Raw:
     names, first = sheets[0]
     for file, (_, table) in zip(files.files, sheets, strict=True):
         if differing := set(table.columns) ^ set(first.columns):
-            raise InputError(
-                f"{file.location} and {files.files[0].location} have different columns: "
-                f"{listing(sorted(differing))} are in only one of them. Give files of one table."
-            )
+            raise different_columns(file, files.files[0], differing)
     table = pd.concat([table for _, table in sheets])
     if table.empty:
         raise InputError(f"{files.roots[0]} has no usable rows. Check input.sheet.")

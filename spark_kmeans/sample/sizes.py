@@ -12,12 +12,12 @@ MAX_CELLS = 100_000_000
 
 
 @dataclass(frozen=True)
-class Sizes:
+class SampleSizes:
     swept: int  # rows on which every k is fitted
     drawn: int  # rows on which the plan is learned and the chosen k is polished
 
     @classmethod
-    def of(cls, settings: Cluster, columns: int) -> "Sizes":
+    def of(cls, settings: Cluster, columns: int) -> "SampleSizes":
         k, columns = max(settings.k), max(columns, 1)
         if isinstance(asked := settings.sample_rows, int):
             return cls(asked, asked)

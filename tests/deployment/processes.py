@@ -23,13 +23,15 @@ ENVIRONMENT = {
 
 def start(*arguments, folder, **environment):
     """Start a process whose output goes to `folder`/log."""
+    given = os.environ | ENVIRONMENT | environment
+    environment = {name: value for name, value in given.items() if value is not None}
     with (folder / "log").open("w") as log:
         return subprocess.Popen(
             list(map(str, arguments)),
             stdout=log,
             stderr=log,
             cwd=folder,
-            env=os.environ | ENVIRONMENT | environment,
+            env=environment,
             start_new_session=True,
         )
 

@@ -12,7 +12,8 @@ from tests.helpers import ROOT, blobs
 def test_a_clean_install_runs_the_demo_and_a_fit_with_its_report(way, saved, tmp_path):
     def run(*arguments):
         finish(
-            start(*arguments, folder=tmp_path, SPARK_HOME="", PYSPARK_DRIVER_PYTHON=""), tmp_path
+            start(*arguments, folder=tmp_path, SPARK_HOME=None, PYSPARK_DRIVER_PYTHON=None),
+            tmp_path,
         )
 
     source = f"git+{ROOT.as_uri()}"

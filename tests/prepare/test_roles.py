@@ -21,6 +21,7 @@ def test_each_kind_of_column_gets_its_role(fit, tmp_path):
         "email": ("id", [f"user{i}@example.org" for i in range(300)]),
         "salary": ("numeric", rng.choice(np.arange(20_000, 90_000), 300, replace=False)),
         "paid": ("numeric", rng.choice(5_000, 300, replace=False)),
+        "visits_per_customer": ("numeric", rng.choice(5_000, 300, replace=False)),
         "number_of_orders": ("numeric", rng.poisson(4, 300)),
         "store_id": ("categorical", rng.integers(1, 6, 300)),
         "flag": ("categorical", rng.integers(0, 2, 300)),
