@@ -1,5 +1,7 @@
 """The usual PySpark recipe, written with care: one KMeans fit and one evaluation for each k."""
 
+import os
+
 from pyspark.ml import Pipeline
 from pyspark.ml.clustering import KMeans, KMeansModel
 from pyspark.ml.evaluation import ClusteringEvaluator
@@ -17,10 +19,13 @@ from .tables import Shape
 from .task import Task
 
 _SAMPLE_ROWS = 100_000
+_LARGE_ROWS = 5_000_000
 _SEED = 1
 
 
 def on_all_rows(task: Task) -> None:
+    if task.shape.rows >= _LARGE_ROWS:  # with the 2 GB that the others get, it fails
+        os.environ.setdefault("SPARK_DRIVER_MEMORY", "12g")
     table = open_table(task)
     _fit_and_label(task, training=table, table=table)
 
