@@ -138,9 +138,7 @@ def _read(
         | {name: column(name) for name in frame.columns[len(cells) + 1 :]}
         | {
             raw.FLAW: _flaw(values, not_data, dialect, is_sure),
-            raw.FLAWED_TEXT: call(
-                "coalesce", column(_LINE), call("concat_ws", dialect["sep"], *values)
-            ),
+            raw.FLAWED_TEXT: column(_LINE),
         },
     )
 

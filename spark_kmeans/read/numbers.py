@@ -9,6 +9,7 @@ from functools import cache
 from spark_kmeans.expressions.nodes import (
     Node,
     all_of,
+    any_of,
     call,
     cast,
     less,
@@ -51,7 +52,8 @@ class Real(Format):
         # Java would read `12d` and `3f` as numbers, and a point must not pass for a comma.
         if self.decimal == ",":
             return cast(call("translate", text, ",.dDfF", ".xxxxx"), "double", or_null=True)
-        return when(less(call("right", text, 1), "A"), cast(text, "double", or_null=True))
+        has_suffix = any_of(*(call("endswith", text, letter) for letter in "dDfF"))
+        return when(negate(has_suffix), cast(text, "double", or_null=True))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from spark_kmeans.expressions.nodes import (
     any_of,
     call,
     case,
+    cast,
     column,
     is_in,
     is_null,
@@ -125,7 +126,10 @@ def _typed(
         columns[BAD] = when(any_of(*failures.values()), call("array", *texts))
     if FLAW in parsed:
         columns[FLAW] = column(FLAW)
-        columns[FLAWED_TEXT] = when(negate(is_null(column(FLAW))), column(FLAWED_TEXT))
+        # Joined here, for flawed rows alone: in the reader it would be done for every row.
+        joined = call("concat_ws", raw.separator or ",", *(cast(column(n), "text") for n in wants))
+        text = call("coalesce", column(FLAWED_TEXT), joined)
+        columns[FLAWED_TEXT] = when(negate(is_null(column(FLAW))), text)
     return select(frame, columns), list(failures)
 
 

@@ -10,7 +10,8 @@ from spark_kmeans.read.formats import PADDING
 
 HEAD_ROWS = 2_000
 
-# Working columns that a reader may add: why a row is no clean record, and its text.
+# Working columns that a reader may add: why a row is no clean record, and its text if it did
+# not split into the columns.
 FLAW, FLAWED_TEXT = "_sk_flaw", "_sk_flawed_text"
 NOT_DATA, SHORT, LONG, OPEN_QUOTE, UNDECODED, MALFORMED = range(6)
 
