@@ -13,6 +13,7 @@ from spark_kmeans.expressions.values import Values
 from spark_kmeans.model.plan import Category, Field, Number
 from spark_kmeans.model.saved import Geometry
 from spark_kmeans.prepare.learn import Prepared
+from spark_kmeans.prepare.roles import CONSTANT
 from spark_kmeans.spark.frames import readable
 
 _RULES_PER_CELL = 6  # as the bits of one code
@@ -85,7 +86,7 @@ def _numbers(prepared: Prepared) -> list[Field]:
     """The profiled numbers, and those that only `columns` gives figures for."""
     numbers: list[Field] = []
     for name, role in prepared.roles.items():
-        if role.reason == "constant" and prepared.sample.values[name].dtype.kind == "f":
+        if role == CONSTANT and prepared.sample.values[name].dtype.kind == "f":
             numbers.append(Field(column=name, kind="number"))
         numbers += [f for f in role.fields if isinstance(f, Number) or f.kind != "text"]
     return numbers

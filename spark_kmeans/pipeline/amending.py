@@ -6,22 +6,22 @@ import pyarrow as pa
 
 from spark_kmeans.errors import InputError, listing
 from spark_kmeans.model.saved import MODEL_FILE
-from spark_kmeans.publish.model import read_model
+from spark_kmeans.publish.model import check_is_fit, read_model
 from spark_kmeans.publish.tables import read_tables, write_report, write_tables
 from spark_kmeans.storage import Location
-from spark_kmeans.storage.output import Manifest, Stage, amended
+from spark_kmeans.storage.output import amended
 
 
 def plot(folder: Location) -> list[str]:
     """Draw the plots and the report again, and return their names."""
     with amended(folder) as stage:
-        return write_report(stage, read_tables(folder, _fit_manifest(stage, folder)))
+        return write_report(stage, read_tables(folder, check_is_fit(folder, stage.previous)))
 
 
 def rename(folder: Location, names: Mapping[int, str]) -> dict[int, str]:
     """Give clusters new names in the model, the tables and the report, and return all names."""
     with amended(folder) as stage:
-        manifest, model = _fit_manifest(stage, folder), read_model(folder)
+        manifest, model = check_is_fit(folder, stage.previous), read_model(folder)
         if unknown := sorted(set(names) - set(model.clusters)):
             raise InputError(
                 f"There is no cluster {listing(unknown)}. "
@@ -47,9 +47,3 @@ def rename(folder: Location, names: Mapping[int, str]) -> dict[int, str]:
         if "report.html" in manifest.files:
             write_report(stage, tables)
     return dict(sorted(model.names.items()))
-
-
-def _fit_manifest(stage: Stage, folder: Location) -> Manifest:
-    if stage.previous is None or stage.previous.command != "fit":
-        raise InputError(f"{folder} is the output of `score`. Give the folder that `fit` wrote.")
-    return stage.previous

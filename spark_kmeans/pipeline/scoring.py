@@ -1,6 +1,7 @@
 """Label new rows with a saved model, which learns nothing from them."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 from pyspark.sql import DataFrame
@@ -68,11 +69,7 @@ def score(
     with progress.stage("write"):
         written = write(labels, settings.columns.id or model.columns.id, table.renamed)
     with progress.stage("drift"), background() as pool:
-        rows = written.count() if table.rows is None else table.rows
-        if rows == 0:
-            raise InputError(
-                "The input has no usable rows. Check the file, and input.query if it is set."
-            )
+        rows = replace(table, frame=written).count()
         fields = model.plan.fields
         size = min(_DRIFT_ROWS, _DRIFT_CELLS // len(fields))
         batch = pool.submit(Sampler(written, rows, fields).uniform, size)

@@ -12,6 +12,8 @@ from spark_kmeans.prepare.fills import Filler
 from spark_kmeans.prepare.outliers import find_outliers
 from spark_kmeans.prepare.requests import Requests, check_width
 from spark_kmeans.prepare.roles import (
+    CONSTANT,
+    EMPTY,
     Role,
     check_features,
     infer_roles,
@@ -133,11 +135,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
 def _sampled(
     table: Table, fields: list[Field], requests: Requests, settings: Settings
 ) -> tuple[Sample, dict[str, Role]]:
-    rows = table.frame.count() if table.rows is None else table.rows
-    if rows == 0:
-        raise InputError(
-            "The input has no usable rows. Check the file, and input.query if it is set."
-        )
+    rows = table.count()
     if not fields:
         raise InputError(
             f"There is nothing to cluster: {listing(table.frame.columns)} hold nested or binary "
@@ -153,17 +151,11 @@ def _sampled(
         return sample, roles
 
     # A column that looks constant may vary in the rows that were not drawn.
-    watched = [
-        field
-        for field in fields
-        if field.kind != "text"
-        and (
-            roles[field.column].role in ("numeric", "date")
-            or roles[field.column].reason in ("constant", "empty")
-        )
-    ]
+    flat = {name for name, role in roles.items() if role in (CONSTANT, EMPTY)}
+    numeric = {name for name, role in roles.items() if role.role in ("numeric", "date")}
+    watched = [f for f in fields if f.kind != "text" and (f.column in numeric or f.column in flat)]
     sample = sampler.with_far_rows(sample, watched)
-    if any(role.reason in ("constant", "empty") for role in roles.values()):
+    if flat:
         roles = infer_roles(kinds(table.frame), fields, sample, requests)
     return sample, roles
 

@@ -35,6 +35,9 @@ class Role:
         return self.role in FEATURE_ROLES
 
 
+EMPTY, CONSTANT = Role("ignored", "empty"), Role("ignored", "constant")
+
+
 def infer_roles(
     kinds: Mapping[str, str], fields: Sequence[Field], sample: Sample, requests: Requests
 ) -> dict[str, Role]:
@@ -114,7 +117,7 @@ def _role(name: str, kind: str, fields: list[Field], sample: Sample, requests: R
 def _inferred(field: Field, sample: Sample, requests: Requests) -> Role:
     name, everything = field.name, sample.values[field.name].dropna()
     if everything.empty:
-        return Role("ignored", "empty")
+        return EMPTY
     values = sample.uniform(name).dropna()
     is_category = name in requests.categorical
     may_be_id = not (is_category or name in requests.named or name in requests.numeric)
@@ -124,7 +127,7 @@ def _inferred(field: Field, sample: Sample, requests: Requests) -> Role:
     low, high = everything.min(), everything.max()
     is_lone = len(everything) == 1 < len(sample)
     if high - low <= _ROUNDING * max(abs(low), abs(high)) and not is_lone:
-        return Role("ignored", "constant")
+        return CONSTANT
     number = (Number(**field.model_dump()),)
     if field.kind in DATE_KINDS:
         return Role("date", "dates, used as a number of days", number)
@@ -189,7 +192,7 @@ def _text_role(field: Field, values: pd.Series, sample: Sample, may_be_id: bool)
             )
     counts = count_levels(values)
     if len(counts) == 1 and len(values) > 0.99 * sample.is_uniform.sum():
-        return Role("ignored", "constant")
+        return CONSTANT
     words = [text for text in counts.index[:_FEW_LEVELS] if not is_number(text)]
     is_mixed = words and counts[words].sum() < counts.iloc[:_FEW_LEVELS].sum() / 2
     what = MIXED if is_mixed else "text"

@@ -35,6 +35,15 @@ class Table:
     styles: Mapping[str, str]
     notices: Sequence[str]
 
+    def count(self) -> int:
+        """The number of rows, which must not be 0."""
+        rows = self.frame.count() if self.rows is None else self.rows
+        if rows == 0:
+            raise InputError(
+                "The input has no usable rows. Check the file, and input.query if it is set."
+            )
+        return rows
+
 
 def from_frame(frame: DataFrame) -> Opener:
     return lambda _: Raw(frame, frame.columns)

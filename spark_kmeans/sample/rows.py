@@ -55,11 +55,15 @@ class Sample:
 
     def subset(self, is_usable: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
         """Positions and weights of the first `size` usable uniform rows, and of the far ones."""
-        is_usable = is_usable & (self.weights > 0)
-        is_common = is_usable & self.is_uniform
-        positions = np.flatnonzero(is_usable & ~(is_common & (is_common.cumsum() > size)))
-        scale = max(is_common.sum() / size, 1.0)
-        return positions, self.weights[positions] * np.where(is_common[positions], scale, 1.0)
+        return thinned(self.weights * is_usable, self.is_uniform, size)
+
+
+def thinned(weights: np.ndarray, is_common: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Keep the first `size` common rows, which take the weight of the rest, and all other rows."""
+    is_common = is_common & (weights > 0)
+    positions = np.flatnonzero((weights > 0) & ~(is_common & (is_common.cumsum() > size)))
+    scale = max(is_common.sum() / size, 1.0)
+    return positions, weights[positions] * np.where(is_common[positions], scale, 1.0)
 
 
 def factorize(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:

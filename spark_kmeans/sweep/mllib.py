@@ -12,6 +12,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from spark_kmeans.config.settings import Cluster
+from spark_kmeans.sample.rows import thinned
 from spark_kmeans.spark.frames import cached
 from spark_kmeans.spark.threads import background
 
@@ -75,10 +76,8 @@ def fit_sample(
 
     if settings.improve:
         size = max(_START_CELLS // points.shape[1], _START_ROWS_PER_CLUSTER * max(ks))
-        is_common = weights == np.median(weights)  # the others are far rows, which are all kept
-        is_taken = ~is_common | (is_common.cumsum() <= size)
-        weights = np.where(is_common, weights * max(is_common.sum() / size, 1), weights)
-        points, weights = points[is_taken], weights[is_taken]
+        taken, weights = thinned(weights, weights == np.median(weights), size)
+        points = points[taken]
     # Centred, since MLlib loses precision on large values.
     with shipped(spark, points - mean, weights, {}) as rows, background(spark) as pool:
         yield from pool.map(centres, ks)

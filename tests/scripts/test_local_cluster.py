@@ -7,6 +7,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.deployment.processes import have_ended
+
 SCRIPT = Path(__file__).parents[2] / "scripts" / "local-cluster"
 
 
@@ -18,13 +20,6 @@ def local_cluster(action, state):
 
 def is_loopback(address):
     return ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.mark.slow
@@ -41,7 +36,7 @@ def test_a_master_and_two_workers_listen_on_loopback_until_stopped(tmp_path):
         assert "Stop it first" in local_cluster("start", tmp_path).stderr
     finally:
         local_cluster("stop", tmp_path)
-    assert all(map(has_ended, daemons))
+    assert have_ended(daemons)
 
 
 def test_a_recorded_id_that_now_names_another_process_is_spared(tmp_path):
