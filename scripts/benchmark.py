@@ -27,6 +27,7 @@ from bench import results
 from bench.contenders import CONTENDERS, NEED_A_MODEL, WRITE_NO_CLUSTERS, environment
 from bench.measure import ContenderError, measure
 from bench.quality import LabelsError, judge
+from bench.spread import measure_spread
 from bench.tables import SHAPES, cached_table
 from bench.task import Task
 from rich.console import Console
@@ -42,7 +43,7 @@ def main() -> int:
         # Whole rounds are repeated, so that a slow spell of the machine hits all contenders.
         records = [each for _ in range(options.repeat) for each in run_round(shape, options)]
         title = f"{shape}, seed {options.seed}, k = {options.k or SHAPES[shape].k}"
-        Console(width=120).print(results.as_table(title, results.summarise(records)))
+        Console(width=160).print(results.as_table(title, results.summarise(records)))
         has_failed |= any("error" in record for record in records)
     return int(has_failed)
 
@@ -86,7 +87,10 @@ def run_contender(name: str, task: Task, options: argparse.Namespace) -> results
             usage = replace(usage, seconds=float(task.own_timing.read_text()))
         if name in WRITE_NO_CLUSTERS:
             return asdict(usage)
-        return asdict(usage) | asdict(judge(task.shape, task.table, task.labels))
+        record = asdict(usage) | asdict(judge(task.shape, task.table, task.labels))
+        if task.event_logs.exists():
+            record |= asdict(measure_spread(task.event_logs, task.labels))
+        return record
     except (ContenderError, LabelsError, OSError) as error:
         return {"error": str(error)}
 

@@ -25,6 +25,14 @@ def _submit(task: Task) -> Command:
     job = _SCRIPTS.parent / "jobs" / "fit.py"
     master = os.environ.get("MASTER", "local[*]")  # or the URL that scripts/local-cluster prints
     options = ["--master", master, "--driver-memory", "2g", "--executor-memory", "1g"]
+    task.event_logs.mkdir()
+    logging = {
+        "enabled": "true",
+        "dir": task.event_logs,
+        "compress": "false",
+        "rolling.enabled": "false",
+    }
+    options += [f"--conf=spark.eventLog.{key}={value}" for key, value in logging.items()]
     return [_BIN / "spark-submit", *options, job, *_fit_arguments(task)]
 
 

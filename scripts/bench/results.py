@@ -21,6 +21,9 @@ _COLUMNS = {  # field: heading and format
     "k": ("k", "g"),
     "rand_index": ("ARI", ".4f"),
     "cost": ("cost/row", ".4f"),
+    "task_rows": ("rows/task", ",.0f"),
+    "files": ("files", "g"),
+    "largest_file_mb": ("MB/file", ",.0f"),
 }
 
 
@@ -46,11 +49,10 @@ def summarise(records: Sequence[Record]) -> dict[str, Record]:
 
 def as_table(title: str, summary: dict[str, Record]) -> Table:
     table = Table("contender", title=title, box=box.MARKDOWN)
-    for heading, _ in _COLUMNS.values():
+    shown = {key: form for key, form in _COLUMNS.items() if any(key in r for r in summary.values())}
+    for heading, _ in shown.values():
         table.add_column(heading, justify="right")
     for name, row in summary.items():
-        cells = [
-            format(row[key], spec) if key in row else "" for key, (_, spec) in _COLUMNS.items()
-        ]
+        cells = [format(row[key], spec) if key in row else "" for key, (_, spec) in shown.items()]
         table.add_row(name, *(cells if row else ["failed"]))
     return table

@@ -37,6 +37,11 @@ class Task:
         """Where a contender that is not timed as a whole process leaves its seconds."""
         return self.output.with_suffix(".seconds")
 
+    @property
+    def event_logs(self) -> Path:
+        """Where a submitted job leaves Spark's record of its tasks."""
+        return self.output.with_suffix(".events")
+
     def to_json(self) -> str:
         return json.dumps(asdict(self), default=str)
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from tests.deployment.processes import SPARK_HOME, finish, start, submit, wait_until
-from tests.helpers import Output, agreement, blobs
+from tests.helpers import COMMAND, Output, agreement, blobs
 from tests.postgres import PASSWORD, free_port, load_table
 
 JDBC_DRIVER = Path("/usr/share/java/postgresql.jar")
@@ -78,6 +78,16 @@ def test_a_database_password_reaches_no_file_and_no_log(postgres, tmp_path, tabl
         )
         assert PASSWORD not in text, file
     assert status or agreement(truth, Output(tmp_path / "out").labels) == 1
+
+
+@pytest.mark.slow
+def test_tables_saved_to_the_metastore_are_read_by_a_later_command(saved, tmp_path):
+    table, truth = blobs()
+    options = ("--output", "model", "--k", 3, "--set", "output.table=seg")
+    finish(start(*COMMAND, "fit", saved(table), *options, folder=tmp_path), tmp_path)
+    options = ("--model", "model", "--output", "scores")
+    finish(start(*COMMAND, "score", "table:seg_labels", *options, folder=tmp_path), tmp_path)
+    assert agreement(truth, Output(tmp_path / "scores").labels) == 1
 
 
 @pytest.mark.slow
