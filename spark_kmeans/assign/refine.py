@@ -17,10 +17,9 @@ _LEAST_GAIN = 2e-5
 _MOST_ROUNDS = 30
 
 
-def sampling_error(points: np.ndarray, weights: np.ndarray, centres: np.ndarray) -> float:
+def sampling_error(labels: np.ndarray, squares: np.ndarray, weights: np.ndarray) -> float:
     """The share that sampling is expected to add to the cost: about k / rows for even data."""
-    labels, squares = nearest(points, centres)
-    sizes = np.bincount(labels, weights, minlength=len(centres))
+    sizes = np.bincount(labels, weights)
     error = np.sum(weights * (weights - 1) * squares / sizes[labels])
     return float(error / (weights @ squares)) if squares.any() else 0.0
 

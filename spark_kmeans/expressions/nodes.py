@@ -5,6 +5,7 @@ every operator. The constructors never copy, so large models stay quick to build
 """
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 from sqlglot import exp
@@ -87,15 +88,19 @@ def over(left: Any, right: Any) -> Node:
 
 
 def plus(*terms: Any) -> Node:
-    return _balanced(exp.Add, terms)
+    """A tree of depth log n: a chain of 1,000 terms would overflow the engines' stacks."""
+    if len(terms) == 1:
+        return node(terms[0])
+    half = len(terms) // 2
+    return exp.Paren(this=exp.Add(this=plus(*terms[:half]), expression=plus(*terms[half:])))
 
 
 def all_of(*conditions: Node) -> Node:
-    return _balanced(exp.And, conditions)
+    return _chained(exp.And, conditions)
 
 
 def any_of(*conditions: Node) -> Node:
-    return _balanced(exp.Or, conditions)
+    return _chained(exp.Or, conditions)
 
 
 def least(values: Sequence[Node]) -> Node:
@@ -131,10 +136,6 @@ def without_variables(sql: str) -> str:
     return sql.replace("${", "$\\u007B")
 
 
-def _balanced(operator: Any, terms: Sequence[Any]) -> Node:
-    """A tree of depth log n: a chain of 1,000 terms would overflow the parsers' stacks."""
-    if len(terms) == 1:
-        return node(terms[0])
-    half = len(terms) // 2
-    left, right = _balanced(operator, terms[:half]), _balanced(operator, terms[half:])
-    return exp.Paren(this=operator(this=left, expression=right))
+def _chained(operator: Any, conditions: Sequence[Node]) -> Node:
+    """Spark balances such a chain itself, and parses it much faster than nested brackets."""
+    return exp.Paren(this=reduce(lambda a, b: operator(this=a, expression=b), conditions))

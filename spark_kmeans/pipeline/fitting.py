@@ -5,23 +5,23 @@ from contextlib import ExitStack, nullcontext
 import numpy as np
 
 from spark_kmeans.assign.label import label
-from spark_kmeans.assign.numbering import by_size, like_previous, lost_columns
+from spark_kmeans.assign.numbering import lost_columns
 from spark_kmeans.choose.stability import cluster_stability
 from spark_kmeans.choose.verdict import judge
 from spark_kmeans.config.settings import Settings
 from spark_kmeans.describe import profiles
 from spark_kmeans.describe.clusters import clusters_table, migration_table
 from spark_kmeans.describe.drift import baseline
-from spark_kmeans.describe.names import name_clusters
 from spark_kmeans.describe.portrait import Portrait
 from spark_kmeans.describe.totals import Totals, count_totals
 from spark_kmeans.errors import counted, listing
-from spark_kmeans.model.saved import Centre, Geometry, Reading, SavedModel
+from spark_kmeans.model.saved import Reading, SavedModel
 from spark_kmeans.pipeline.inherit import without_lost_columns
 from spark_kmeans.pipeline.outcome import Outcome
 from spark_kmeans.pipeline.progress import Progress
 from spark_kmeans.pipeline.quieting import quieted
 from spark_kmeans.pipeline.search import Chosen, choose, run_sweep
+from spark_kmeans.pipeline.settling import identify, settle
 from spark_kmeans.prepare.explain import settled_columns
 from spark_kmeans.prepare.learn import Prepared, prepare
 from spark_kmeans.prepare.requests import columns_in
@@ -30,7 +30,6 @@ from spark_kmeans.read.table import Opener, Table, read_table
 from spark_kmeans.read.wants import for_fitting
 from spark_kmeans.spark.frames import kinds
 from spark_kmeans.spark.threads import background
-from spark_kmeans.sweep.geometry import nearest
 
 
 def read_and_prepare(
@@ -74,8 +73,9 @@ def fit(
         with progress.stage("choose"):
             chosen = choose(table.frame, sweep, settings.cluster, pool)
             sweep, prepared, seed = chosen.sweep, chosen.sweep.prepared, settings.cluster.seed
-            portrait = Portrait(prepared, chosen.geometry, len(sweep.points))
-            geometry, shared = _identified(table, chosen, portrait, settings, previous)
+            settled = settle(table.frame, sweep, chosen.choice.k, settings.cluster)
+            portrait = Portrait(prepared, settled.geometry, len(sweep.points))
+            geometry, shared = identify(table.frame, settled, portrait, previous)
             labels = label(table.frame, geometry)
         with progress.stage("write") if write else nullcontext():
             # The driver describes the sample while the executors write.
@@ -127,34 +127,6 @@ def fit(
     return Outcome(
         "fit", model, labels, table.renamed, totals.sizes, tables, facts, settings, progress
     )
-
-
-def _identified(
-    table: Table,
-    chosen: Chosen,
-    portrait: Portrait,
-    settings: Settings,
-    previous: SavedModel | None,
-) -> tuple[Geometry, np.ndarray | None]:
-    """The centres with their numbers and names, and the rows shared with earlier clusters."""
-    geometry, prepared, shared = chosen.geometry, chosen.sweep.prepared, None
-    if previous:
-        numbers, shared = like_previous(table.frame, geometry, previous)
-    else:
-        rows, weights = prepared.drawn(settings.cluster, prepared.is_kept)
-        numbers = by_size(
-            table.frame, geometry, nearest(prepared.points(rows), geometry.coordinates)[0], weights
-        )
-    earlier = previous.names if previous else {}
-    kept = {i: earlier[number] for i, number in enumerate(numbers) if number in earlier}
-    names = name_clusters(
-        geometry.plan, geometry.plan.unproject(geometry.coordinates), *portrait.inliers(), kept
-    )
-    centres = tuple(
-        Centre(cluster=number, name=name, coordinates=centre.coordinates)
-        for number, name, centre in zip(numbers, names, geometry.centres, strict=True)
-    )
-    return geometry.model_copy(update={"centres": centres}), shared
 
 
 def _reading(table: Table, prepared: Prepared, settings: Settings) -> Reading:

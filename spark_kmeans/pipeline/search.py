@@ -1,4 +1,4 @@
-"""From a prepared sample to the centres of the chosen k."""
+"""From a prepared sample to the chosen k."""
 
 from collections.abc import Mapping
 from concurrent.futures import Executor, Future
@@ -8,18 +8,15 @@ import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
 
-from spark_kmeans.assign.refine import TOLERATED_ERROR, refine, sampling_error
 from spark_kmeans.choose.indices import measure
 from spark_kmeans.choose.rule import Choice, choose_k
 from spark_kmeans.config.settings import Cluster
 from spark_kmeans.errors import InputError
-from spark_kmeans.model.saved import Geometry
 from spark_kmeans.prepare.learn import Prepared
-from spark_kmeans.prepare.outliers import cutoff
 from spark_kmeans.sweep import mllib
 from spark_kmeans.sweep.everywhere import fit_everywhere
 from spark_kmeans.sweep.geometry import cost, nearest
-from spark_kmeans.sweep.search import improve_sweep, polish
+from spark_kmeans.sweep.search import improve_sweep
 
 Solutions = dict[int, np.ndarray]
 
@@ -45,7 +42,6 @@ class Sweep:
 class Chosen:
     sweep: Sweep
     choice: Choice
-    geometry: Geometry
     partial_metrics: pd.DataFrame
     silhouettes: "Future[Mapping[int, float]]"
 
@@ -135,9 +131,7 @@ def choose(frame: DataFrame, sweep: Sweep, settings: Cluster, pool: Executor) ->
         silhouettes.result()  # so that it has released its cache
         silhouettes = pool.submit(_silhouettes, frame, revised)
         metrics = measure(revised.points, revised.weights, revised.solutions, settings.seed)
-    return Chosen(
-        revised, choice, _geometry(frame, revised, choice.k, settings), metrics, silhouettes
-    )
+    return Chosen(revised, choice, metrics, silhouettes)
 
 
 def _possible(settings: Cluster, points: np.ndarray) -> tuple[list[int], list[str]]:
@@ -163,42 +157,16 @@ def _silhouettes(frame: DataFrame, sweep: Sweep) -> Mapping[int, float]:
     return mllib.sample_silhouettes(frame.sparkSession, sweep.points, sweep.weights, labels)
 
 
-def _distances(
-    prepared: Prepared, centres: np.ndarray, settings: Cluster
-) -> tuple[np.ndarray, np.ndarray]:
-    """Positions of the sample's rows, as many as fit in memory, and their distances."""
-    rows, _ = prepared.drawn(settings, prepared.is_kept)
-    return rows, np.sqrt(nearest(prepared.points(rows), centres)[1])
-
-
 def _readmitted(sweep: Sweep, k: int, settings: Cluster) -> Prepared | None:
     prepared = sweep.prepared
     if not prepared.is_outlier.any():
         return None
-    rows, distances = _distances(prepared, sweep.solutions[k], settings)
+    rows, _ = prepared.drawn(settings, prepared.is_kept)
+    squares = nearest(prepared.points(rows), sweep.solutions[k])[1]
     is_outlier = prepared.is_outlier.copy()
-    is_outlier[rows[distances <= distances[~is_outlier[rows]].max()]] = False
+    is_outlier[rows[squares <= squares[~is_outlier[rows]].max()]] = False
     return (
         replace(prepared, is_outlier=is_outlier)
         if (is_outlier != prepared.is_outlier).any()
         else None
     )
-
-
-def _geometry(frame: DataFrame, sweep: Sweep, k: int, settings: Cluster) -> Geometry:
-    """Settle the chosen centres on the whole sample and, if that is too small, on all rows."""
-    prepared, plan = sweep.prepared, sweep.prepared.plan
-    centres = sweep.solutions[k]
-    centres = centres[np.unique(nearest(sweep.points, centres)[0])]  # MLlib may leave one empty
-    is_improved = settings.improve and sweep.exact is None and (sweep.weights != 1).any()
-    if is_improved:
-        rows, weights = prepared.drawn(settings, prepared.is_usable)
-        points = prepared.points(rows)
-        centres = polish(points, weights, centres)
-    limit = None
-    if prepared.finds_outliers:
-        rows, distances = _distances(prepared, centres, settings)
-        limit = cutoff(distances, prepared.is_outlier[rows])
-    if is_improved and sampling_error(points, weights, centres) > TOLERATED_ERROR:
-        centres = refine(frame, Geometry.of(plan, centres, limit), points)
-    return Geometry.of(plan, centres, limit)

@@ -32,11 +32,14 @@ def find_outliers(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
         (squared_distances(points[rows], points[reference]) < reach).sum(axis=1)
         <= max(needed, company)
     ]
-    for block in blocks(len(rows), len(points)):
-        neighbours = weights @ (squared_distances(points, points[rows[block]]) < reach)
-        is_outlier[rows[block]] = neighbours - weights[rows[block]] < company
-    wild = rows[is_outlier[rows]]
-    is_outlier[wild[weights[wild].cumsum() > _MOST_SHARE * total]] = False
+    # Rows leave the count as soon as they have their company, which most soon do.
+    lacking = company + weights[rows]
+    for block in blocks(len(points), len(rows)):
+        if not len(rows):
+            break
+        lacking -= weights[block] @ (squared_distances(points[block], points[rows]) < reach)
+        rows, lacking = rows[lacking > 0], lacking[lacking > 0]
+    is_outlier[rows[weights[rows].cumsum() <= _MOST_SHARE * total]] = True
     return is_outlier
 
 
