@@ -25,10 +25,6 @@ class Task:
         return range(int(first), int(last or first) + 1)
 
     @property
-    def input_bytes(self) -> int:
-        return sum(file.stat().st_size for file in self.table.iterdir())
-
-    @property
     def labels(self) -> Path:
         return self.output / "labels"
 

@@ -12,7 +12,8 @@ from spark_kmeans.config.load import Layer, build, from_assignments, from_keywor
 from spark_kmeans.errors import InputError
 from spark_kmeans.spark.session import command_session, is_submitted
 from spark_kmeans.spark.threads import background
-from spark_kmeans.storage import locate
+from spark_kmeans.spark.workload import is_small_input
+from spark_kmeans.storage import is_local, locate
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -34,7 +35,7 @@ class Job:
         if self.config is None:
             return given
         # A plain name is the driver's own file, as spark-submit --files leaves it.
-        file = locate(self.config) if _is_local(self.config) else None
+        file = locate(self.config) if is_local(self.config) else None
         if file is None or (is_submitted() and not file.exists()):
             if spark is None:
                 return given
@@ -88,7 +89,7 @@ def _started(job: Job, pipeline: str) -> Iterator[tuple["SparkSession", "Termina
             stack.callback(logging.disable, logging.NOTSET)
         with terminal.stage("start"):
             needs_catalog = job.source.startswith("table:") or settings.output.table is not None
-            session = command_session(_local_bytes(job.source), job.verbose, needs_catalog)
+            session = command_session(is_small_input(job.source), job.verbose, needs_catalog)
             # Python loads the numerical libraries while the JVM starts.
             importlib.import_module("pyspark.sql")
             with background() as pool:
@@ -96,17 +97,3 @@ def _started(job: Job, pipeline: str) -> Iterator[tuple["SparkSession", "Termina
                 spark = stack.enter_context(session)
                 loading.result()
         yield spark, terminal
-
-
-def _is_local(path: str) -> bool:
-    return ":/" not in path or path.startswith("file:")
-
-
-def _local_bytes(source: str) -> int | None:
-    """The input's size, if it can be known before Spark starts."""
-    if not _is_local(source) or source.startswith(("table:", "jdbc:")):
-        return None
-    files = [file for match in locate(source).glob() for file in match.files()]
-    return sum(
-        file.size * (5 if file.location.name.endswith((".gz", ".bz2")) else 1) for file in files
-    )

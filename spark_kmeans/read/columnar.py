@@ -1,7 +1,6 @@
 """Formats that carry their own types: Parquet, ORC, Avro and JSON."""
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -59,13 +58,9 @@ def _read(spark: SparkSession, files: Files, settings: Input) -> raw.Raw:
 
 
 def _parquet_schema(file: File) -> pa.Schema:
-    try:
-        length = int.from_bytes(file.tail(8)[:4], "little")
-        return pq.read_schema(pa.BufferReader(b"PAR1" + file.tail(min(length + 8, 2**26))))
-    except (pa.ArrowException, OSError):
-        raise InputError(
-            f"{file.location} is not a whole Parquet file. Copy or export it again."
-        ) from None
+    if footer := file.parquet_footer():
+        return footer.schema.to_arrow_schema()
+    raise InputError(f"{file.location} is not a whole Parquet file. Copy or export it again.")
 
 
 def _stored_as(kind: pa.DataType) -> T.DataType:

@@ -15,8 +15,6 @@ from spark_kmeans.errors import InputError
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-SMALL_INPUT_BYTES = 64 * 2**20
-
 # Used unless spark-submit or spark-defaults.conf says otherwise.
 _SQL_DEFAULTS = {
     "spark.sql.legacy.javaCharsets": "true",  # windows-1252
@@ -52,13 +50,13 @@ def is_submitted() -> bool:
 
 
 def start_session(
-    input_bytes: int | None = None, verbose: bool = False, catalog: bool = False
+    is_small: bool = False, verbose: bool = False, catalog: bool = False
 ) -> "SparkSession":
-    """Start Spark for an input of this size, or of unknown size; `catalog` opens the metastore."""
+    """Start Spark, tuned for a small input or for any; `catalog` opens the metastore."""
     with tempfile.TemporaryFile() as log:
         try:
             with nullcontext() if verbose or is_submitted() else _stderr_to(log):
-                spark = _launch(input_bytes, catalog)
+                spark = _launch(is_small, catalog)
         except Exception as error:
             if is_submitted():
                 raise
@@ -77,16 +75,14 @@ def start_session(
 
 
 @contextmanager
-def command_session(
-    input_bytes: int | None, verbose: bool, catalog: bool
-) -> Iterator["SparkSession"]:
+def command_session(is_small: bool, verbose: bool, catalog: bool) -> Iterator["SparkSession"]:
     """Yield a session, and leave no JVM behind. One that was already running is only borrowed."""
     from pyspark.sql import SparkSession
 
     if running := SparkSession.getActiveSession():
         yield running
         return
-    spark = start_session(input_bytes, verbose, catalog)
+    spark = start_session(is_small, verbose, catalog)
     # PySpark's own handler calls the JVM on the connection that it has just interrupted.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
@@ -104,7 +100,7 @@ def command_session(
             jvm.wait()
 
 
-def _launch(input_bytes: int | None, catalog: bool) -> "SparkSession":
+def _launch(is_small: bool, catalog: bool) -> "SparkSession":
     from pyspark import SparkConf, SparkContext
     from pyspark.sql import SparkSession
 
@@ -113,7 +109,7 @@ def _launch(input_bytes: int | None, catalog: bool) -> "SparkSession":
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_DRIVER_MEMORY", _LOCAL_DEFAULTS["spark.driver.memory"])
         os.environ["SPARK_SUBMIT_OPTS"] = " ".join(
-            [*_java_options(input_bytes), os.environ.get("SPARK_SUBMIT_OPTS", "")]
+            [*_java_options(is_small), os.environ.get("SPARK_SUBMIT_OPTS", "")]
         )
     SparkContext._ensure_initialized()  # starts the JVM, which reads the user's Spark settings
     conf = SparkConf()
@@ -127,13 +123,13 @@ def _launch(input_bytes: int | None, catalog: bool) -> "SparkSession":
     return SparkSession(SparkContext(conf=conf))
 
 
-def _java_options(input_bytes: int | None) -> list[str]:
+def _java_options(is_small: bool) -> list[str]:
     options = ["-Xms512m", "-XX:MetaspaceSize=256m", "-XX:-UsePerfData"]
     if not _has_own_collector():  # the JVM refuses to start with two
         options.append("-XX:+UseParallelGC")
     if sys.platform == "linux":
         options.append("-XX:+UseTransparentHugePages")
-    if input_bytes is not None and input_bytes < SMALL_INPUT_BYTES:
+    if is_small:
         # On a short job the optimising compiler takes a core and never pays it back.
         return [*options, "-XX:TieredStopAtLevel=1"]
     # It is kept for the loops over rows: the planner's code never runs this often.

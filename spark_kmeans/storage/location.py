@@ -5,12 +5,16 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from spark_kmeans.storage import patterns
 from spark_kmeans.storage.filesystem import FileSystem, Status
 
+if TYPE_CHECKING:
+    from pyarrow.parquet import FileMetaData
+
 LOCAL_ROOT = "file://"
+_LONGEST_FOOTER = 2**26
 
 
 class File(NamedTuple):
@@ -19,6 +23,17 @@ class File(NamedTuple):
 
     def tail(self, size: int) -> bytes:
         return self.location.system.read_from(self.location.path, max(0, self.size - size))
+
+    def parquet_footer(self) -> "FileMetaData | None":
+        """None unless this is a whole Parquet file."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        with suppress(pa.ArrowException, OSError):
+            if (end := self.tail(8)).endswith(b"PAR1"):
+                length = min(int.from_bytes(end[:4], "little") + 8, _LONGEST_FOOTER)
+                return pq.read_metadata(pa.BufferReader(b"PAR1" + self.tail(length)))
+        return None
 
 
 @dataclass(frozen=True, order=True, repr=False)

@@ -46,6 +46,11 @@ def locate(path: str | os.PathLike[str], spark: "SparkSession | None" = None) ->
         raise InputError(without_password(f"Cannot open {text}: {reason}. {remedy}")) from None
 
 
+def is_local(path: str) -> bool:
+    """Whether it names no other file system. Under Spark, the default one may still be another."""
+    return _split(path)[0] in ("", LOCAL_ROOT)
+
+
 def _split(text: str) -> tuple[str, str]:
     """Return `scheme://authority`, if any, and the path. As in Hadoop, % # ? are plain."""
     uri = _URI.fullmatch(text)

@@ -1,0 +1,24 @@
+"""Tell before Spark starts whether a job will be short, which decides how the JVM compiles."""
+
+from spark_kmeans.storage import File, is_local, locate
+
+_FEW_VALUES = 25_000_000
+_FEW_BYTES = 64 * 2**20
+_PACKING = 5  # how much larger a compressed text file is once it is unpacked
+
+
+def is_small_input(source: str) -> bool:
+    """False too for an input that only Spark can reach."""
+    if not is_local(source) or source.startswith(("table:", "jdbc:")):
+        return False
+    files = [file for match in locate(source).glob() for file in match.files()]
+    largest = max(files, key=lambda file: file.size, default=None)
+    # Parquet may pack a value into a few bits or need eight bytes, so its size says little.
+    if largest and (footer := largest.parquet_footer()):
+        share = largest.size / sum(file.size for file in files)
+        return footer.num_rows * footer.num_columns / share < _FEW_VALUES
+    return sum(map(_unpacked_size, files)) < _FEW_BYTES
+
+
+def _unpacked_size(file: File) -> int:
+    return file.size * (_PACKING if file.location.name.endswith((".gz", ".bz2")) else 1)
