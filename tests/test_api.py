@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import VectorAssembler
@@ -47,7 +49,6 @@ def test_a_source_that_changes_between_passes_is_not_published(spark, frame, tmp
 
 
 def test_the_number_of_passes_does_not_grow_with_the_sweep(spark):
-
     seen = spark.sparkContext.accumulator(0)
 
     def counted(i):
@@ -74,3 +75,13 @@ def test_it_is_a_pipeline_stage_that_saves_and_loads(frame, tmp_path):
     labels = PipelineModel.load(str(tmp_path / "model")).transform(rows)
     assert dict(labels.dtypes)["v"] == "vector"
     assert agreement(truth, in_order(labels.drop("v"))) == 1
+
+
+@pytest.mark.compat
+@pytest.mark.parametrize(("columns", "k"), [(20, 12), (45, 30)])
+def test_labels_compile_into_methods_that_the_jvm_will_not_interpret(frame, capsys, columns, k):
+    rows = frame(blobs(columns=columns)[0])
+    result = spark_kmeans.fit(rows, k=k, cluster={"improve": False})
+    result.transform(rows).explain("codegen")
+    sizes = re.findall(r"maxMethodCodeSize:(\d+)", capsys.readouterr().out)
+    assert max(map(int, sizes)) < 8_000  # HotSpot's HugeMethodLimit

@@ -30,7 +30,7 @@ from spark_kmeans.expressions.nodes import (
 )
 from spark_kmeans.expressions.values import Values
 from spark_kmeans.model.saved import Geometry
-from spark_kmeans.spark.frames import compiled_apart, extend, readable, select
+from spark_kmeans.spark.frames import extend, readable, select, unfused
 
 # Past this many products in a row, compiling them costs more than a trip through NumPy.
 MAX_SQL_TERMS = 1_000
@@ -39,7 +39,9 @@ MAX_SQL_TERMS = 1_000
 def label(frame: DataFrame, geometry: Geometry) -> DataFrame:
     """The frame's own columns, then LABEL_COLUMNS."""
     own = {name: column(name) for name in frame.columns}
-    return select(located(frame, geometry), own | _label_columns(geometry, readable(frame)[1]))
+    added = _label_columns(geometry, readable(frame)[1])
+    frame, held = unfused(frame)
+    return select(located(frame, geometry), own | added | {"cluster": when(held, added["cluster"])})
 
 
 def located(frame: DataFrame, geometry: Geometry) -> DataFrame:
@@ -48,11 +50,9 @@ def located(frame: DataFrame, geometry: Geometry) -> DataFrame:
     if problems := values.problems(geometry.plan.inputs):
         raise InputError.of(list(problems.values()), "input")
     frame = extend(frame, [encode(geometry.plan, values)])
-    if not _is_small(geometry):
-        return with_nearest_two(frame, geometry)
-    for stages in nearest_two(geometry):
-        frame = compiled_apart(extend(frame, stages))
-    return frame
+    if _is_small(geometry):
+        return extend(frame, nearest_two(geometry))
+    return with_nearest_two(frame, geometry)
 
 
 def _label_columns(geometry: Geometry, values: Values) -> dict[str, Node]:

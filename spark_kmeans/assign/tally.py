@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from spark_kmeans.expressions.nodes import Node, call, cast, column, pick, plus, to_spark
-from spark_kmeans.spark.frames import compiled_apart, select
+from spark_kmeans.spark.frames import select
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ def tally(
     shifted = to_spark(plus(column("value"), pick((-pivots).tolist(), column("cell"))))
     found: pd.DataFrame = (
         select(frame, {"grp": call("coalesce", group, groups), "cells": call("array", *cells)})
-        .transform(compiled_apart)
+        # This moves no row, but keeps the small loop below compiled apart from the cells' formulas.
+        .coalesce(2**30)
         # Without `outer`, Spark adds a filter into which it pastes every cell's formula.
         .selectExpr("grp", "posexplode_outer(cells) AS (cell, value)")
         .where("value IS NOT NULL")

@@ -54,8 +54,8 @@ def nearest(geometry: Geometry, dialect: str = "spark", is_fenced: bool = False)
     ]
 
 
-def nearest_two(geometry: Geometry) -> list[list[Stage]]:
-    """Also give SECOND and both costs, in three parts that Spark should compile apart."""
+def nearest_two(geometry: Geometry) -> list[Stage]:
+    """Also give SECOND and both costs."""
     placed, scores, *choosing = nearest(geometry, is_fenced=True)
     are_others = [negate(equal(column(FIRST), i)) for i in range(len(scores))]
     others = list(map(when, are_others, map(column, scores)))
@@ -65,11 +65,8 @@ def nearest_two(geometry: Geometry) -> list[list[Stage]]:
         SECOND_COST: call("ABS", plus(column(_NORM), column(_NEXT_BEST))),
     }
     norm = _squared_norm(_space(geometry, "spark")[0], list(placed))
-    return [
-        [placed],
-        [{**scores, _NORM: norm}],
-        [*choosing, {_NEXT_BEST: least(others)}, {SECOND: second, **costs}],
-    ]
+    runner_up = [{_NEXT_BEST: least(others)}, {SECOND: second, **costs}]
+    return [placed, {**scores, _NORM: norm}, *choosing, *runner_up]
 
 
 def farthest_number(geometry: Geometry, values: Values) -> Node:

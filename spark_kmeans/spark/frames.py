@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
 
-from spark_kmeans.expressions.nodes import Node, Stage, column, to_spark
+from spark_kmeans.expressions.nodes import Node, Stage, call, column, is_null, less, to_spark, when
 from spark_kmeans.expressions.values import Source, Values
 
 _KINDS = {
@@ -28,6 +28,7 @@ _WORKING_DEFAULTS = {
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
 }
+_BALLAST, _MOST_FUSED_FIELDS = "_sk_ballast", 100
 
 
 def kind_of(data_type: T.DataType) -> str:
@@ -80,13 +81,16 @@ def extend(frame: DataFrame, stages: Sequence[Stage]) -> DataFrame:
     return frame
 
 
-def compiled_apart(frame: DataFrame) -> DataFrame:
-    """The same rows and partitions, but what follows is compiled into a method of its own.
+def unfused(frame: DataFrame) -> tuple[DataFrame, Node]:
+    """Have Spark compile what follows into small methods, whatever the session's settings.
 
-    Spark fuses a chain of projections into one method, and runs it several times slower once that
-    passes 8,000 bytes. A coalesce ends the chain at the price of one copy of each row.
+    It fuses a chain of projections into one method, and the JVM only interprets a method of over
+    8,000 bytes. But it fuses no row of over 100 fields, and counts those of a null struct. Spark
+    keeps that struct as far as the condition that is returned is used. The condition is true.
     """
-    return frame.coalesce(2**30)
+    never = less(call("spark_partition_id"), 0)
+    ballast = when(never, call("struct", *[None] * (_MOST_FUSED_FIELDS + 1)))
+    return extend(frame, [{_BALLAST: ballast}]), is_null(column(_BALLAST))
 
 
 @contextmanager
