@@ -82,11 +82,13 @@ class Values:
 
     def text(self, field: Field) -> Node:
         """Trimmed text, or null."""
+        return call("NULLIF", call("TRIM", self.padded_text(field)), "")
+
+    def padded_text(self, field: Field) -> Node:
         value, kind = self.raw(field), self._source(field).kind
         if kind in ("boolean", "number") and (words := _yes_and_no(field)):
             return case([(1.0, words[0]), (0.0, words[1])], of=self.number(field))
-        text = value if kind == "text" else cast(value, "text")
-        return call("NULLIF", call("TRIM", text), "")
+        return value if kind == "text" else cast(value, "text")
 
     def key(self, field: Field) -> Node:
         return call("LOWER", self.text(field)) if field.kind == "text" else self.number(field)

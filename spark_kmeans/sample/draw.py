@@ -102,7 +102,7 @@ class Sampler:
     def _cells(self) -> tuple[DataFrame, Mapping[str, Node]]:
         frame, values = readable(self.frame)
         cells = [
-            call("left", values.text(field), LONGEST_TEXT)
+            call("left", values.padded_text(field), LONGEST_TEXT)
             if field.kind == "text"
             else values.number(field)
             for field in self.fields
@@ -112,10 +112,15 @@ class Sampler:
 
     def _sample(self, found: pd.DataFrame, weights: np.ndarray, is_uniform: bool) -> Sample:
         count = len(self.fields)
-        values = {
-            field.name: cells if field.kind == "text" else cells.astype(float) + 0.0  # no -0.0
-            for field, (_, cells) in zip(self.fields, found.items(), strict=False)
-        }
+        values, padded = {}, set()
+        for field, (_, cells) in zip(self.fields, found.items(), strict=False):
+            if field.kind != "text":
+                values[field.name] = cells.astype(float) + 0.0  # no -0.0
+                continue
+            texts = cells.str.strip(" ")
+            values[field.name] = texts.where(texts != "", None)
+            if (texts != cells)[cells.notna()].any():
+                padded.add(field.name)
         conditions = found.iloc[:, count : count + len(self.conditions)].astype(bool)
         return Sample(
             pd.DataFrame(values, index=found.index),
@@ -123,6 +128,7 @@ class Sampler:
             weights,
             np.full(len(found), is_uniform),
             self.rows,
+            frozenset(padded),
         )
 
 

@@ -19,6 +19,7 @@ class Sample:
     weights: np.ndarray
     is_uniform: np.ndarray
     table_rows: int
+    padded: frozenset[str] = frozenset()  # the fields in which the table has spaces around text
 
     def __len__(self) -> int:
         return len(self.weights)

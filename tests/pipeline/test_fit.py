@@ -221,3 +221,10 @@ def test_the_benchmarks_reach_their_lowest_known_cost(spark, seed):
         )
         assert (found.metrics.wcss <= np.array([*best["wcss"].values()]) * 1.001).all(), name
         assert found.clusters.wcss.sum() <= best["wcss"][str(found.k)] * 1.001, name
+
+
+def test_a_rule_finds_levels_that_the_table_stores_padded(fit):
+    table = pd.DataFrame({"plan": ["basic   "] * 40 + ["premium "] * 20, "note": "  "})
+    output = fit(table, "--k", 2)
+    labels = duckdb.read_parquet(f"{output.folder}/labels")
+    assert [len(labels.filter(rule)) for rule in output.clusters.rule] == [40, 20]
