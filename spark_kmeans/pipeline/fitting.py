@@ -74,7 +74,7 @@ def fit(
             chosen = choose(table.frame, sweep, settings.cluster, pool)
             sweep, prepared, seed = chosen.sweep, chosen.sweep.prepared, settings.cluster.seed
             settled = settle(table.frame, sweep, chosen.choice.k, settings.cluster)
-            portrait = Portrait(prepared, settled.geometry, len(sweep.points))
+            portrait = Portrait(prepared, settled.geometry, prepared.sizes(settings.cluster).swept)
             geometry, shared = identify(table.frame, settled, portrait, previous)
             labels = label(table.frame, geometry)
         with progress.stage("write") if write else nullcontext():
@@ -100,7 +100,7 @@ def fit(
                 "columns": profiles.columns_table(
                     prepared, kinds(table.frame), totals, portrait.importance, settings.prepare
                 ),
-                "correlations": profiles.correlations_table(prepared, len(sweep.points)),
+                "correlations": profiles.correlations_table(prepared, portrait.size),
                 "sample": sample.assign(cluster=np.array(geometry.clusters)[sample.cluster]),
             }
     if previous and shared is not None:

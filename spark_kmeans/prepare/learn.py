@@ -63,15 +63,17 @@ class Prepared:
         ]
         return np.hstack(parts)
 
+    def sizes(self, settings: Cluster) -> SampleSizes:
+        return SampleSizes.of(settings, self.plan.width)
+
     def swept(self, settings: Cluster) -> tuple[np.ndarray, np.ndarray]:
         """The points and weights on which every k is fitted."""
-        size = SampleSizes.of(settings, self.plan.width).swept
-        rows, weights = self.sample.subset(self.is_usable, size)
+        rows, weights = self.sample.subset(self.is_usable, self.sizes(settings).swept)
         return self.points(rows), weights
 
     def drawn(self, settings: Cluster, is_wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Positions and weights of as many of the wanted rows as fit in memory as points."""
-        return self.sample.subset(is_wanted, SampleSizes.of(settings, self.plan.width).drawn)
+        return self.sample.subset(is_wanted, self.sizes(settings).drawn)
 
     def points(self, rows: np.ndarray) -> np.ndarray:
         return self.plan.project(self.features(rows))

@@ -228,3 +228,12 @@ def test_a_rule_finds_levels_that_the_table_stores_padded(fit):
     output = fit(table, "--k", 2)
     labels = duckdb.read_parquet(f"{output.folder}/labels")
     assert [len(labels.filter(rule)) for rule in output.clusters.rule] == [40, 20]
+
+
+def test_a_small_table_with_outliers_is_described_from_all_its_rows(fit):
+    table, _ = blobs()
+    table.loc[[0, 1], "x0"] = [-500, 900]
+    output = fit(table, "--k", 3)
+    assert output.facts.outliers == 2
+    assert sorted(output.sample.x0) == sorted(table.x0)
+    assert output.correlations.correlation.item() == pytest.approx(table.x0.corr(table.x1))
