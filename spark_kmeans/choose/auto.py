@@ -35,7 +35,7 @@ def choose_automatically(
     best = by_silhouette[0]
     finer = _finest_separated(best, gaps)
     if finer > best:
-        reason = f"{finer} segments keep apart distinct groups that fewer segments would merge."
+        reason = f"With {finer} segments, distinct groups stay apart that fewer would merge."
         return _first(finer, by_silhouette), reason
     stands_out = f"With {best} segments, rows fit their own segment best compared with the next."
     if gaps[best].is_clear.any():

@@ -52,7 +52,7 @@ def choose_k(
     elif how in INDICES and table[how][ks].notna().any():
         name, sign = INDICES[how]
         ranked = [int(k) for k in (-sign * table[how][ks]).sort_values(kind="stable").index]
-        reason = f"{ranked[0]} segments have the best {name} ({table[how][ranked[0]]:,.2f})."
+        reason = f"The {name} is best with {ranked[0]} segments ({table[how][ranked[0]]:,.2f})."
     else:
         rng = np.random.default_rng(seed)
         ranked, reason = choose_automatically(table, points, weights, solutions, categories, rng)

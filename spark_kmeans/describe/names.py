@@ -54,6 +54,8 @@ def _traits(plan: Plan, centre: np.ndarray, effects: np.ndarray) -> list[str]:
 
 def _about_number(number: Number, effect: float) -> str:
     low, high = ("early", "recent") if number.kind in DATE_KINDS else ("low", "high")
+    if number.kind == "datetime" and 0 < number.center < 1:  # a time of day lies on day 0
+        high = "late"
     trait = f"{high if effect > 0 else low} {_label(number.name)}"
     return f"very {trait}" if abs(effect) > _STRONG else trait
 
