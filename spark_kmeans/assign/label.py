@@ -39,9 +39,10 @@ MAX_SQL_TERMS = 1_000
 def label(frame: DataFrame, geometry: Geometry) -> DataFrame:
     """The frame's own columns, then LABEL_COLUMNS."""
     own = {name: column(name) for name in frame.columns}
-    added = _label_columns(geometry, readable(frame)[1])
     frame, held = unfused(frame)
-    return select(located(frame, geometry), own | added | {"cluster": when(held, added["cluster"])})
+    placed = located(frame, geometry)
+    added = _label_columns(geometry, readable(frame)[1])
+    return select(placed, own | added | {"cluster": when(held, added["cluster"])})
 
 
 def located(frame: DataFrame, geometry: Geometry) -> DataFrame:
