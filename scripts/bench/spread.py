@@ -7,7 +7,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Spread:
-    task_rows: int  # the most rows that any one task read, from files or from a shuffle
+    task_rows: int  # the most rows that any one task read, from files, a cache or a shuffle
     files: int
     largest_file_mb: float
 

@@ -6,12 +6,10 @@ from scipy.spatial.distance import cdist
 
 from spark_kmeans.choose import stability
 from spark_kmeans.choose.elbow import find_elbow
-from spark_kmeans.choose.silhouette import row_silhouettes, silhouettes
+from spark_kmeans.choose.silhouette import silhouettes
 from spark_kmeans.sweep.geometry import cluster_means, nearest, own_squares
 from spark_kmeans.sweep.reduce import coreset, narrow
 from spark_kmeans.sweep.runtime import single_threaded
-
-__all__ = ["measure", "row_silhouettes"]
 
 EXACT_SILHOUETTE_ROWS = 7_500
 SAMPLED_SILHOUETTE_ROWS = 3_000

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from spark_kmeans.errors import InputError, RunError
 
-EXIT_FAILED, EXIT_MENDABLE, EXIT_DRIFT, EXIT_INTERRUPTED = 1, 2, 3, 130
+EXIT_FAILED, EXIT_MENDABLE, EXIT_DRIFT = 1, 2, 3
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from spark_kmeans.choose.indices import row_silhouettes
+from spark_kmeans.choose.silhouette import row_silhouettes
 from spark_kmeans.describe.rules import RuleFinder
 from spark_kmeans.expressions.nodes import Node
 from spark_kmeans.geo import find_country_column

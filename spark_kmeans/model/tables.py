@@ -5,6 +5,8 @@ import pyarrow as pa
 
 TEXT, WHOLE, REAL, FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
 
+FEATURE_ROLES = ("numeric", "date", "categorical")
+
 MISSING_LEVEL = "(missing)"
 OTHER_LEVEL = "(other)"
 

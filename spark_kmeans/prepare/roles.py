@@ -8,13 +8,13 @@ import pandas as pd
 
 from spark_kmeans.errors import InputError, counted, listing
 from spark_kmeans.model.plan import DATE_KINDS, Category, Field, Number
+from spark_kmeans.model.tables import FEATURE_ROLES
 from spark_kmeans.prepare.levels import common_levels, count_levels
 from spark_kmeans.prepare.requests import Requests
 from spark_kmeans.read import names
 from spark_kmeans.read.numbers import is_number
 from spark_kmeans.sample.rows import Sample
 
-FEATURE_ROLES = ("numeric", "date", "categorical")
 MIXED = "numbers mixed with text"
 ROW_NUMBER = "whole numbers that never repeat and leave few gaps, like row numbers"
 

@@ -11,11 +11,12 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from spark_kmeans.model.tables import FEATURE_ROLES
 from spark_kmeans.report import formats
 from spark_kmeans.report.palette import colour_of, ink_on
 from spark_kmeans.report.places import country_clusters
 from spark_kmeans.report.plots import PLOTS
-from spark_kmeans.report.result import FEATURE_ROLES, Result
+from spark_kmeans.report.result import Result
 
 MOST_TRAITS, WEAKEST_TRAIT, MOST_MOVES = 4, 0.25, 10
 

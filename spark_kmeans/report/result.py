@@ -6,11 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from spark_kmeans.model.tables import MISSING_LEVEL, SAMPLE_COLUMNS
+from spark_kmeans.model.tables import FEATURE_ROLES, MISSING_LEVEL, SAMPLE_COLUMNS
 from spark_kmeans.report import formats
 from spark_kmeans.report.scales import Scale
 
-FEATURE_ROLES = ("numeric", "categorical", "date")
 ADDED_TO_SAMPLE = {"cluster", "distance", "is_outlier", *SAMPLE_COLUMNS}
 
 

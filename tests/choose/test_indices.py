@@ -8,7 +8,8 @@ from sklearn import metrics as reference
 
 from scripts.choice_study import rough_starts, segments
 from spark_kmeans.choose.elbow import find_elbow
-from spark_kmeans.choose.indices import measure, row_silhouettes
+from spark_kmeans.choose.indices import measure
+from spark_kmeans.choose.silhouette import row_silhouettes
 from spark_kmeans.choose.stability import cluster_stability
 
 pytestmark = pytest.mark.filterwarnings("error")

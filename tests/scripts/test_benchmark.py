@@ -82,7 +82,8 @@ def test_the_summary_takes_medians_and_ratios():
 @pytest.mark.slow
 def test_the_peers_and_the_job_find_the_planted_segments(tmp_path):
     records = run_benchmark(tmp_path, "floor", "fit", "submit", "mllib", "sklearn")
-    assert (records["submit"]["task_rows"], records["submit"]["files"]) == (200, 1)
+    assert records["submit"]["task_rows"] >= 200  # one task reads all of one small file
+    assert records["submit"]["files"] == 1
     assert records.pop("floor")["jvm_mb"] > 100
     assert all(record["rand_index"] > 0.8 for record in records.values())
     assert records["fit"]["k"] == 8
