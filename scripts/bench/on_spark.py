@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame
 
 import spark_kmeans
 from spark_kmeans.spark.session import start_session
-from spark_kmeans.spark.workload import is_small_input
+from spark_kmeans.spark.workload import is_short_job
 
 from .task import Task
 
@@ -15,7 +15,7 @@ _WARM_UP_ROWS = 2000
 
 def open_table(task: Task, schema: str | None = None, is_long: bool = False) -> DataFrame:
     """Read the table in the job's own tuned session, so that all JVMs are set up alike."""
-    spark = start_session(is_small=not is_long and is_small_input(str(task.table)))
+    spark = start_session(is_short=not is_long and is_short_job(str(task.table)))
     if task.shape.format == "csv":
         return spark.read.csv(str(task.table), schema, header=True, inferSchema=schema is None)
     return spark.read.parquet(str(task.table))

@@ -12,7 +12,7 @@ from spark_kmeans.config.load import Layer, build, from_assignments, from_keywor
 from spark_kmeans.errors import InputError
 from spark_kmeans.spark.session import command_session, is_submitted
 from spark_kmeans.spark.threads import background
-from spark_kmeans.spark.workload import is_small_input
+from spark_kmeans.spark.workload import is_short_job
 from spark_kmeans.storage import is_local, locate
 
 if TYPE_CHECKING:
@@ -89,7 +89,9 @@ def _started(job: Job, pipeline: str) -> Iterator[tuple["SparkSession", "Termina
             stack.callback(logging.disable, logging.NOTSET)
         with terminal.stage("start"):
             needs_catalog = job.source.startswith("table:") or settings.output.table is not None
-            session = command_session(is_small_input(job.source), job.verbose, needs_catalog)
+            session = command_session(
+                is_short_job(job.source, max(settings.cluster.k)), job.verbose, needs_catalog
+            )
             # Python loads the numerical libraries while the JVM starts.
             importlib.import_module("pyspark.sql")
             with background() as pool:

@@ -50,13 +50,13 @@ def is_submitted() -> bool:
 
 
 def start_session(
-    is_small: bool = False, verbose: bool = False, catalog: bool = False
+    is_short: bool = False, verbose: bool = False, catalog: bool = False
 ) -> "SparkSession":
-    """Start Spark, tuned for a small input or for any; `catalog` opens the metastore."""
+    """Start Spark, tuned for a short job or for any; `catalog` opens the metastore."""
     with tempfile.TemporaryFile() as log:
         try:
             with nullcontext() if verbose or is_submitted() else _stderr_to(log):
-                spark = _launch(is_small, catalog)
+                spark = _launch(is_short, catalog)
         except Exception as error:
             if is_submitted():
                 raise
@@ -75,14 +75,14 @@ def start_session(
 
 
 @contextmanager
-def command_session(is_small: bool, verbose: bool, catalog: bool) -> Iterator["SparkSession"]:
+def command_session(is_short: bool, verbose: bool, catalog: bool) -> Iterator["SparkSession"]:
     """Yield a session, and leave no JVM behind. One that was already running is only borrowed."""
     from pyspark.sql import SparkSession
 
     if running := SparkSession.getActiveSession():
         yield running
         return
-    spark = start_session(is_small, verbose, catalog)
+    spark = start_session(is_short, verbose, catalog)
     # PySpark's own handler calls the JVM on the connection that it has just interrupted.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
@@ -100,7 +100,7 @@ def command_session(is_small: bool, verbose: bool, catalog: bool) -> Iterator["S
             jvm.wait()
 
 
-def _launch(is_small: bool, catalog: bool) -> "SparkSession":
+def _launch(is_short: bool, catalog: bool) -> "SparkSession":
     from pyspark import SparkConf, SparkContext
     from pyspark.sql import SparkSession
 
@@ -109,7 +109,7 @@ def _launch(is_small: bool, catalog: bool) -> "SparkSession":
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_DRIVER_MEMORY", _LOCAL_DEFAULTS["spark.driver.memory"])
         os.environ["SPARK_SUBMIT_OPTS"] = " ".join(
-            [*_java_options(is_small), os.environ.get("SPARK_SUBMIT_OPTS", "")]
+            [*_java_options(is_short), os.environ.get("SPARK_SUBMIT_OPTS", "")]
         )
     SparkContext._ensure_initialized()  # starts the JVM, which reads the user's Spark settings
     conf = SparkConf()
@@ -123,13 +123,13 @@ def _launch(is_small: bool, catalog: bool) -> "SparkSession":
     return SparkSession(SparkContext(conf=conf))
 
 
-def _java_options(is_small: bool) -> list[str]:
+def _java_options(is_short: bool) -> list[str]:
     options = ["-Xms512m", "-XX:MetaspaceSize=256m", "-XX:-UsePerfData"]
     if not _has_own_collector():  # the JVM refuses to start with two
         options.append("-XX:+UseParallelGC")
     if sys.platform == "linux":
         options.append("-XX:+UseTransparentHugePages")
-    if is_small:
+    if is_short:
         # On a short job the optimising compiler takes a core and never pays it back.
         return [*options, "-XX:TieredStopAtLevel=1"]
     # It is kept for the loops over rows: the planner's code never runs this often.

@@ -4,11 +4,13 @@ from spark_kmeans.storage import File, is_local, locate
 
 _FEW_VALUES = 25_000_000
 _FEW_BYTES = 64 * 2**20
+_FEW_CLUSTERS = 30  # up to here, reading and writing outweigh the work for each cluster
 _PACKING = 5  # how much larger a compressed text file is once it is unpacked
 
 
-def is_small_input(source: str) -> bool:
-    """False too for an input that only Spark can reach."""
+def is_short_job(source: str, k: int = 1) -> bool:
+    """`k` is the largest that is tried. False too for an input that only Spark can reach."""
+    effort = max(1, k / _FEW_CLUSTERS)
     if not is_local(source) or source.startswith(("table:", "jdbc:")):
         return False
     files = [file for match in locate(source).glob() for file in match.files()]
@@ -16,8 +18,8 @@ def is_small_input(source: str) -> bool:
     # Parquet may pack a value into a few bits or need eight bytes, so its size says little.
     if largest and (footer := largest.parquet_footer()):
         share = largest.size / sum(file.size for file in files)
-        return footer.num_rows * footer.num_columns / share < _FEW_VALUES
-    return sum(map(_unpacked_size, files)) < _FEW_BYTES
+        return footer.num_rows * footer.num_columns / share * effort < _FEW_VALUES
+    return sum(map(_unpacked_size, files)) * effort < _FEW_BYTES
 
 
 def _unpacked_size(file: File) -> int:
