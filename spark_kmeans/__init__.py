@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from spark_kmeans.api import Model, Result, fit, load
 
 __all__ = ["InputError", "Model", "Result", "fit", "load"]
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 
 def __getattr__(name: str) -> Any:
