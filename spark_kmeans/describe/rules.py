@@ -162,9 +162,8 @@ def _one_of(category: Category, chosen: list[int], is_tidy: bool) -> Node:
 def _is_tidy(category: Category, sample: Sample) -> bool:
     """Whether every level has one spelling, and the table holds just that."""
     spellings = sample.values[category.name].dropna().unique().tolist()
-    return category.name not in sample.padded and len(set(map(level_key, spellings))) == len(
-        spellings
-    )
+    are_distinct = len(set(map(level_key, spellings))) == len(spellings)
+    return are_distinct and category.name not in sample.padded
 
 
 def _name(field: Field) -> Node:
