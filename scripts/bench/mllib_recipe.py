@@ -27,7 +27,7 @@ def on_all_rows(task: Task) -> None:
     if task.shape.rows >= _LARGE_ROWS:  # with the 2 GB that the others get, it fails
         os.environ.setdefault("SPARK_DRIVER_MEMORY", "12g")
     # Its many passes repay the JVM's optimising compiler on smaller tables than one pass does.
-    table = open_table(task, is_long=task.shape.rows > _SAMPLE_ROWS)
+    table = open_table(task, is_long=task.shape.rows >= _SAMPLE_ROWS)
     _fit_and_label(task, training=table, table=table)
 
 
