@@ -89,9 +89,9 @@ def _started(job: Job, pipeline: str) -> Iterator[tuple["SparkSession", "Termina
             stack.callback(logging.disable, logging.NOTSET)
         with terminal.stage("start"):
             needs_catalog = job.source.startswith("table:") or settings.output.table is not None
-            session = command_session(
-                is_short_job(job.source, max(settings.cluster.k)), job.verbose, needs_catalog
-            )
+            # Under spark-submit the JVM is running already, so there is nothing to tune.
+            is_short = not is_submitted() and is_short_job(job.source, max(settings.cluster.k))
+            session = command_session(is_short, job.verbose, needs_catalog)
             # Python loads the numerical libraries while the JVM starts.
             importlib.import_module("pyspark.sql")
             with background() as pool:
